@@ -1,0 +1,1 @@
+"""Builds the models that ship in `analyzers/models` from a folder of public data."""

@@ -1,0 +1,31 @@
+"""Rebuilds the shipped models: `python -m analyzers.building DATA [text|syntax|sentiment]...`."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from analyzers import models
+from analyzers.building import corpora, syntax, text
+
+PARTS = ("text", "syntax", "sentiment")  # each needs those before it
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}; by default all")
+args = parser.parse_args()
+logging.basicConfig(format="%(asctime)s %(message)s")
+logging.getLogger("analyzers").setLevel(logging.INFO)
+
+if "text" in args.parts:
+    text.build_alphabet()
+    text.build_words(corpora.training_texts(args.data))
+if "syntax" in args.parts:
+    sentences = corpora.treebank(args.data)
+    models.save("tagger", **syntax.tagger_arrays(sentences))
+    syntax.build_lemmas(sentences)
+if "sentiment" in args.parts:
+    from analyzers.building import lexicon, sentiment, teacher
+
+    tuned = teacher.fine_tuned(args.data)
+    lexicon.build_lexicon(corpora.training_texts(args.data), tuned)
+    sentiment.build_blend(sentiment.lessons(args.data, tuned), tuned)

@@ -1,0 +1,1 @@
+"""Training and judging models on labelled posts."""

@@ -1,0 +1,1 @@
+"""Change points, bursts and cycles in series over time."""

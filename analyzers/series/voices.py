@@ -1,0 +1,65 @@
+"""A voice counts once: the posts whose mood alerts listen to, tallied by the minute."""
+
+import numpy as np
+
+from analyzers.arrays import Array, run_starts
+from analyzers.compiled import kernel
+from analyzers.hashing import SEED, empty_table, extend, find, pair, put
+from analyzers.series.marks import BLOCK, HOUR, MINUTE, TALLY, UNRATED
+from analyzers.text.tokens import LINK, SIGN, Batch
+
+POSTS_AN_AUTHOR_HOUR = 3
+NO_AUTHOR = SEED  # the key of an empty name
+
+
+def wordings(batch: Batch) -> Array:
+    """A key for each post that its copies share, whatever their case, punctuation and links."""
+    keys = np.empty(len(batch.starts), np.int64)
+    _key_wordings(batch, keys)
+    return keys
+
+
+@kernel
+def _key_wordings(batch: Batch, keys: Array) -> None:
+    for post in range(len(keys)):
+        key = SEED
+        for token in batch.tokens[batch.starts[post] : batch.ends[post]]:
+            if token.kind not in (SIGN, LINK):
+                key = extend(key, token.key)
+        keys[post] = key
+
+
+def voices(marks: Array, origins: Array, *, capped: bool = True) -> Array:
+    """Marks the rated posts that are no repost, no copy, and within their author's cap. Posts are in event order."""
+    heard = (marks["label"] != UNRATED) & ~marks["repost"]
+    _limit(origins["wording"].copy(), marks["time"] // BLOCK, 1, empty_table(len(marks)), heard)
+    if capped:
+        named = heard & (origins["author"] != NO_AUTHOR)
+        heard ^= named
+        _limit(origins["author"].copy(), marks["time"] // HOUR, POSTS_AN_AUTHOR_HOUR, empty_table(len(marks)), named)
+        heard |= named
+    return np.asarray(heard)
+
+
+@kernel
+def _limit(keys: Array, periods: Array, most: int, table: Array, kept: Array) -> None:
+    """Keeps the first few uses of each key in each period."""
+    for i in range(len(keys)):
+        if kept[i]:
+            key = pair(keys[i], periods[i])
+            uses = find(table, key) + 1
+            kept[i] = uses < most
+            put(table, key, min(uses, most))
+
+
+def tally(marks: Array, heard: Array) -> Array:
+    """A row for each minute that has posts."""
+    minutes = marks["time"] // MINUTE
+    firsts = np.flatnonzero(run_starts(minutes))
+    rows = np.zeros(len(firsts), TALLY)
+    if len(rows):
+        scores = marks["score"].astype(np.int64) * heard
+        rows["minute"], rows["posts"] = minutes[firsts], np.diff(firsts, append=len(marks))
+        for name, values in (("voices", heard.astype(np.int64)), ("score", scores), ("square", scores**2)):
+            rows[name] = np.add.reduceat(values, firsts)
+    return rows

@@ -1,0 +1,161 @@
+"""Surges and silences: far more posts than is usual for the hour, or none where many are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
+from analyzers.series.rhythm import DAYS_REMEMBERED, days_before, nearby_hours, ranked
+
+STEP = 5  # minutes
+STEPS_AN_HOUR, STEPS_A_DAY = 60 // STEP, MINUTES_A_DAY // STEP
+WINDOWS = (1, 3, 12, 72, 288)  # steps
+SURGE_RATIO, CALM_RATIO = 2.0, 1.3
+LEAST_EXCESS = {"voices": 10, "posts": 40}
+SETTLING = 2 * STEPS_A_DAY
+MISSING_POSTS, SHORTEST_SILENCE = 25, 5
+
+
+class _Grid:
+    """A tally as dense counts, from the start of its first day to the end of the day of `until`."""
+
+    def __init__(self, tally: Array, until: int) -> None:
+        self.rows = tally[tally["minute"] < until]
+        self.first = int(self.rows["minute"][0]) if len(self.rows) else until
+        self.origin = self.first - self.first % MINUTES_A_DAY
+        self.days = (until - self.origin) // MINUTES_A_DAY + 1
+        self.steps = (until - self.origin) // STEP  # the complete ones
+
+    def counts(self, column: str) -> Array:
+        return np.bincount((self.rows["minute"] - self.origin) // STEP, self.rows[column], self.days * STEPS_A_DAY)
+
+    def past_hours(self, counts: Array, days: int) -> Array:
+        """[day, hour, earlier day]; NaN where the feed had not begun."""
+        hourly = counts.reshape(-1, STEPS_AN_HOUR).sum(axis=1).astype(float)
+        hourly[: -((self.origin - self.first) // 60)] = np.nan
+        return days_before(hourly.reshape(-1, 24), days)
+
+
+def _window_sums(values: Array, length: int) -> Array:
+    totals = values.cumsum()
+    totals[length:] -= totals[:-length].copy()
+    return totals
+
+
+class _Level:
+    """One count beside the most that is usual for it."""
+
+    def __init__(self, grid: _Grid, column: str) -> None:
+        self.counts, self._least = grid.counts(column), LEAST_EXCESS[column]
+        past = grid.past_hours(self.counts, 14)
+        usual = ranked(past[..., 7:], 0.5)
+        high = np.fmax(
+            ranked(past[..., 7:], 0.83), ranked(past[..., ::7], 0.0)
+        )  # the second busiest day, or this weekday
+        thin = np.nan_to_num(past).mean(axis=(1, 2))[:, None] / 2
+        high = np.maximum(nearby_hours(high, 1).max(axis=-1), thin)
+        self.known = np.repeat(np.isfinite(high), STEPS_AN_HOUR)
+        self.high = np.repeat(np.nan_to_num(high), STEPS_AN_HOUR) / STEPS_AN_HOUR
+        self.usual = np.repeat(np.fmax(usual, thin), STEPS_AN_HOUR) / STEPS_AN_HOUR
+        self.excess = (self.counts - self.high) * self.known
+
+    def surging(self, length: int, bar: float) -> Array:
+        excess, high = _window_sums(self.excess, length), _window_sums(self.high, length)
+        # Square roots make Poisson noise alike at every level. Bursts of reposts are far wilder
+        # than that, so the excess must also dwarf the second worst that recent days have seen.
+        surprise = 2 * (np.sqrt((high + excess).clip(0)) - np.sqrt(high.clip(0)))
+        peaks = days_before(excess.reshape(-1, STEPS_A_DAY).max(axis=1), DAYS_REMEMBERED, fill=0)
+        record = np.repeat(np.sort(peaks, axis=1)[:, -2], STEPS_A_DAY)
+        return np.asarray(
+            (surprise > bar) & (excess >= np.maximum((SURGE_RATIO - 1) * high, np.maximum(2 * record, self._least)))
+        )
+
+
+class SurgeDetector:
+    """Watches all posts, and distinct voices too, which show a smaller surge sooner."""
+
+    def __init__(self, tally: Array, until: int, false_alarms: float) -> None:
+        self._grid = _Grid(tally, until)
+        self._posts = _Level(self._grid, "posts")
+        bar = np.sqrt(2 * np.log(max(30 * STEPS_A_DAY / false_alarms, 2)))
+        levels = (self._posts, _Level(self._grid, "voices"))
+        self._surging = [
+            (levels[0].surging(length, bar) | levels[1].surging(length, bar))[: self._grid.steps] for length in WINDOWS
+        ]
+
+    def _step(self, minute: int) -> int:
+        return max((minute - self._grid.origin) // STEP, 0)
+
+    def _minute(self, step: int) -> int:
+        return self._grid.origin + int(step) * STEP
+
+    def next_change(self, earlier: list[Change], after: int) -> Change | None:
+        calm = self._step(earlier[-1].ended or 0) if earlier else 0
+        hits = []
+        for length, surging in zip(WINDOWS, self._surging, strict=True):
+            first = max(self._step(after), calm + length - 1 if earlier else 0)
+            hits += [(first + step + 1, length) for step in np.flatnonzero(surging[first:])[:1]]
+        if not hits:
+            return None
+        end, length = min(hits)
+        first = max(end - 2 * length, calm)
+        posts, usual = self._posts.counts[first:end], self._posts.usual[first:end]
+        onset = int((posts - CALM_RATIO * self._posts.high[first:end])[::-1].cumsum()[::-1].argmax())
+        before, now = (float(STEPS_AN_HOUR * values[onset:].mean()) for values in (usual, posts))
+        return Change(1, self._minute(first + onset), self._minute(end), before, now)
+
+    def ending(self, earlier: list[Change], change: Change) -> Change:  # noqa: ARG002
+        """Calm is judged against the day that the surge began, before it could pass for usual."""
+        started, detected = self._step(change.started), self._step(change.detected)
+        # Long enough that a lull in a thin feed, or a night, is not taken for the end.
+        length = int(np.clip(max(detected - started, 30 * STEPS_AN_HOUR / change.after), STEPS_AN_HOUR, STEPS_A_DAY))
+        steps = np.arange(detected, min(detected + SETTLING, self._grid.steps))
+        high = self._posts.high[started + (steps - started) % STEPS_A_DAY] if len(steps) else steps
+        usual = self._posts.usual[started + (steps - started) % STEPS_A_DAY] if len(steps) else steps
+        margin = self._posts.counts[steps] - np.maximum(high, CALM_RATIO * usual)
+        calm = np.flatnonzero(_window_sums(margin, length)[length - 1 :] <= 0)
+        if len(calm):
+            return replace(change, ended=self._minute(detected + calm[0] + length), outcome=RECOVERED)
+        return (
+            replace(change, ended=self._minute(detected + SETTLING), outcome=NEW_NORMAL)
+            if len(steps) == SETTLING
+            else change
+        )
+
+
+class SilenceDetector:
+    def __init__(self, tally: Array, until: int, false_alarms: float) -> None:  # noqa: ARG002
+        self._grid, self._until = _Grid(tally, until), until
+
+    def next_change(self, earlier: list[Change], after: int) -> Change | None:
+        grid, minutes = self._grid, self._grid.rows["minute"].astype(np.int64)
+        counts = grid.counts("posts")
+        past = grid.past_hours(counts, 7)
+        low = nearby_hours(np.fmin(ranked(past, 0.5), past[..., 0]), 1).min(axis=-1).ravel()
+        starts, ends = minutes + 1, np.append(minutes[1:], self._until)
+        gaps = ends - starts
+        for row in np.flatnonzero(
+            (gaps >= SHORTEST_SILENCE) & (ends > after) & (starts > (earlier[-1].started if earlier else 0))
+        ):
+            last_hour = grid.rows["posts"][minutes.searchsorted(minutes[row] - 59) : row + 1].sum()
+            span = np.arange(starts[row], min(ends[row], starts[row] + 14 * MINUTES_A_DAY))
+            # A feed's first day has no earlier one to go by. Later days of a silence go by its first.
+            hourly = np.nan_to_num(
+                low[(span[0] + (span - span[0]) % MINUTES_A_DAY - grid.origin) // 60], nan=last_hour / 4
+            )
+            if hourly.sum() / 60 < MISSING_POSTS:
+                continue
+            # Some feeds come in bursts, every quarter of an hour say.
+            usual_gap = np.sort(np.append(gaps[minutes.searchsorted(minutes[row] - 360) : row], [0, 0, 0]))[-3]
+            missed = np.flatnonzero(
+                (hourly.cumsum() / 60 >= MISSING_POSTS) & (span - span[0] + 1 >= max(SHORTEST_SILENCE, 2 * usual_gap))
+            )
+            if len(missed) and row >= 10 and (detected := int(span[missed[0]]) + 1) > after:
+                return Change(-1, int(starts[row]), detected, float(hourly[: missed[0] + 1].mean()), 0.0)
+        return None
+
+    def ending(self, earlier: list[Change], change: Change) -> Change:  # noqa: ARG002
+        minutes = self._grid.rows["minute"]
+        resumed = minutes[minutes.searchsorted(change.detected) :]
+        return replace(change, ended=int(resumed[0]) + 1, outcome=RECOVERED) if len(resumed) else change

@@ -1,0 +1,1 @@
+"""From characters to sentences, tokens, hashtag words and languages."""

@@ -1,0 +1,86 @@
+"""Texts as one array of code points, with each character's class and case-folded form."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from analyzers import models
+from analyzers.arrays import Array, offsets_of, ranges
+from analyzers.compiled import kernel, step
+from analyzers.hashing import SEED, extend
+
+# Classes of character. Those from MARK up can be part of a word.
+SPACE, PUNCTUATION, PICTURE, FLAG_HALF, UNSPACED, JOINER, MARK, DIGIT, LOWER, UPPER = range(10)
+INVISIBLE = 0  # what a character folds to when it makes no difference to a word, as a skin tone does not
+
+
+class Alphabet(NamedTuple):
+    """By code point. It ships as a model, so that a newer Python's Unicode cannot change stored keys."""
+
+    classes: Array
+    folded: Array
+
+    @classmethod
+    def load(cls) -> "Alphabet":
+        arrays = models.load("alphabet")
+        shifts = arrays["shifts"]
+        return cls(arrays["classes"], np.arange(len(shifts), dtype=np.int32) + shifts)
+
+    def read(self, texts: Sequence[str]) -> "Characters":
+        offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+        joined = "\n".join([*texts, "\n"]).encode("utf-32-le", "surrogatepass")
+        points = np.frombuffer(joined, np.int32)
+        characters = Characters(np.empty(len(points), np.uint8), np.empty(len(points), np.int32), offsets)
+        _classify(self, points, characters)
+        return characters
+
+    def keys(self, texts: Sequence[str]) -> Array:
+        """The key of each whole text, whatever its letter case."""
+        return self.read(texts).keys()
+
+
+class Characters(NamedTuple):
+    """A line break follows each text and two follow the last, so that kernels can look ahead freely."""
+
+    classes: Array
+    folded: Array
+    offsets: Array
+
+    def keys(self) -> Array:
+        keys = np.empty(len(self.offsets) - 1, np.int64)
+        _key_texts(self, keys)
+        return keys
+
+    def spelled(self, starts: Array, ends: Array) -> str:
+        """Some stretches of text, case folded, a line each."""
+        letters = self.folded[ranges(starts, ends + 1)]
+        letters[offsets_of(ends + 1 - starts)[1:] - 1] = ord("\n")
+        return str(letters[letters != INVISIBLE].tobytes(), "utf-32-le")
+
+
+@kernel
+def _classify(alphabet: Alphabet, points: Array, characters: Characters) -> None:
+    for i in range(len(points)):
+        point = points[i]
+        if point < len(alphabet.classes):
+            characters.classes[i], characters.folded[i] = alphabet.classes[point], alphabet.folded[point]
+        elif point >> 16 == 0xE:  # tags and variation selectors
+            characters.classes[i], characters.folded[i] = MARK, INVISIBLE
+        else:  # rare ideographs
+            characters.classes[i], characters.folded[i] = UNSPACED, point
+
+
+@step
+def key_of(folded: Array, start: int, end: int) -> int:
+    key = SEED
+    for i in range(start, end):
+        if folded[i] != INVISIBLE:
+            key = extend(key, folded[i])
+    return key
+
+
+@kernel
+def _key_texts(characters: Characters, keys: Array) -> None:
+    for text in range(len(keys)):
+        keys[text] = key_of(characters.folded, characters.offsets[text], characters.offsets[text + 1] - 1)

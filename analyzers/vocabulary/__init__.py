@@ -1,0 +1,1 @@
+"""Which words occur where: the search index, queries, term counts and phrases."""
