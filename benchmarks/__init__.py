@@ -1,0 +1,1 @@
+"""Timings and measurements. Run each from the top folder: `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,1 @@
+"""Watches, the job that raises their alerts, and delivery."""

@@ -1,0 +1,37 @@
+"""The `moodwatch` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import click
+
+from analyzers.errors import MoodwatchError
+from streamer.cli import alerts, care, reading, running, scoring
+from streamer.cli.logs import start_logging
+from streamer.safety import printable
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="moodwatch")
+def moodwatch() -> None:
+    """Watch the mood of a social feed, and learn when it changed and why.
+
+    Start with `moodwatch demo`. Options also come from MOODWATCH_* variables and from --config.
+    """
+
+
+for module in (running, reading, alerts, scoring, care):
+    for command in module.COMMANDS:
+        moodwatch.add_command(command)
+
+
+def main() -> None:
+    # Our matrices are small, and starting BLAS's threads takes longer than they save.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    start_logging("text")
+    try:
+        moodwatch(prog_name="moodwatch")
+    except (MoodwatchError, OSError) as error:
+        cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+        sys.exit(f"Error: {printable(cause)}")

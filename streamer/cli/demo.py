@@ -1,0 +1,33 @@
+"""What the demo prints."""
+
+import time
+from pathlib import Path
+
+import click
+
+from streamer import synthetic
+from streamer.cli.alerts import print_alerts
+from streamer.cli.output import sparkline, table
+from streamer.formats import native
+from streamer.monitor import Monitor
+from streamer.rows import Watch
+
+
+def show_demo(monitor: Monitor, folder: Path) -> None:
+    def heading(text: str) -> None:
+        click.secho(f"\n{text}", bold=True, underline=True)
+
+    feed = folder / "synthetic feed.jsonl"
+    feed.write_bytes(b"\n".join(map(native.encode, synthetic.history(int(time.time())))))
+    monitor.add_watches(Watch("app", "app OR login OR update"), Watch("food", 'coffee OR lunch OR "ice cream"'))
+    click.echo(
+        f"Sent {monitor.run(feed).posts:,} synthetic posts, three years of an invented town's feed, through the pipeline."
+    )
+    heading("Mood over the last four days")
+    click.echo(sparkline([row.mean for row in monitor.mood(by="hour", since="4d")], width=100))
+    heading("Alerts")
+    print_alerts(monitor.alerts(since="7d"))
+    heading("Rising now")
+    table(monitor.rising(limit=5), "term count expected mean")
+    heading("Cycles, found unasked")
+    table(monitor.cycles(limit=6), "term name period_days strength peak next_peak")

@@ -1,0 +1,172 @@
+"""The options that commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamer.cli.logs import start_logging
+
+if TYPE_CHECKING:
+    from streamer.config import Config
+    from streamer.formats.decoder import ReadOptions
+    from streamer.monitor import Monitor
+    from streamer.scoring import Scorer
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
+
+
+def setting(name: str, *names: str, **details: Any) -> Decorator:
+    """An option that a MOODWATCH_* variable can give too."""
+    return click.option(name, *names, envvar=f"MOODWATCH_{name[2:].upper().replace('-', '_')}", **details)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _read_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
+    if path:
+        from streamer.config import Config
+
+        context.obj = Config.read(path)
+        context.default_map = context.obj.defaults()
+
+
+def config() -> "Config":
+    from streamer.config import Config
+
+    return click.get_current_context().find_object(Config) or Config()
+
+
+def pairs(_: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if any("=" not in value for value in values):
+        raise click.BadParameter(f"write it as {parameter.metavar}")
+    return {name.strip(): rest for name, _, rest in (value.partition("=") for value in values)}
+
+
+configurable = together(
+    setting(
+        "--config",
+        type=click.Path(exists=True, dir_okay=False, path_type=Path),
+        is_eager=True,
+        expose_value=False,
+        callback=_read_config,
+        help="A TOML file of defaults, watches and targets.",
+    ),
+    setting(
+        "--log-format",
+        type=click.Choice(["text", "json"]),
+        default="text",
+        expose_value=False,
+        callback=lambda _, __, style: start_logging(style),
+        help="How to write logs.",
+    ),
+)
+store = together(
+    setting(
+        "--db",
+        default="moodwatch.db",
+        show_default=True,
+        metavar="PATH|URL",
+        help="A SQLite file or a postgresql:// URL.",
+    ),
+    configurable,
+)
+output = together(
+    click.option("--json", "style", flag_value="json", help="Print JSON Lines."),
+    click.option("--csv", "style", flag_value="csv", help="Print CSV."),
+)
+zone = setting(
+    "--tz",
+    default="UTC",
+    metavar="ZONE",
+    help="The zone of day boundaries, and of times given without one: Europe/Paris, +02:00.",
+)
+window = together(
+    click.option(
+        "--since", metavar="TIME", help="The start, included: a date, a time, or a span back from now such as 7d."
+    ),
+    click.option("--until", metavar="TIME", help="The end, excluded."),
+    zone,
+)
+by = click.option(
+    "--by",
+    type=click.Choice(["minute", "hour", "day", "week", "month"]),
+    help="The length of a period. By default it suits the range.",
+)
+plot = click.option(
+    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw a chart, as .png or .svg."
+)
+lexicon = setting(
+    "--lexicon",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Your own words and phrases, each with a valence from -4 to 4.",
+)
+models = together(
+    setting(
+        "--model",
+        multiple=True,
+        metavar="NAME|FILE",
+        help="default, lexicon, nb, or a file from `train`. Repeat it for more languages.",
+    ),
+    lexicon,
+)
+layout = together(
+    click.option(
+        "--field",
+        multiple=True,
+        metavar="FIELD=PATH",
+        callback=pairs,
+        help="Where a field is, such as text=post.body or created_at=When.",
+    ),
+    setting("--encoding", metavar="NAME", help="The encoding of files, if it is told wrongly."),
+    setting("--plain-text", is_flag=True, help="Take each line or record as the text of a post."),
+)
+date_order = setting("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026.")
+
+
+def limit(default: int | None, help_text: str = "The most rows to show.") -> Decorator:
+    return click.option(
+        "--limit", type=click.IntRange(1), default=default, show_default=default is not None, help=help_text
+    )
+
+
+def monitor(db: str, *, create: bool = False) -> "Monitor":
+    """It is closed when the command ends."""
+    from streamer.monitor import Monitor
+
+    return click.get_current_context().with_resource(Monitor(db, create=create))
+
+
+def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
+    from streamer.scoring import Scorer
+
+    return Scorer(*model, lexicon=lexicon)
+
+
+def read_options(
+    field: dict[str, str], encoding: str | None, plain_text: bool, date_order: Any = None, tz: str = "UTC"
+) -> "ReadOptions":
+    import codecs
+
+    from streamer.formats.decoder import ReadOptions
+    from streamer.queries.timeline import zone_of
+
+    fields = config().fields | field
+    if unknown := fields.keys() - set(FIELDS):
+        raise click.BadParameter(
+            f"there is no field {min(unknown)}; they are {', '.join(FIELDS)}", param_hint="--field"
+        )
+    try:
+        "".encode(codecs.lookup(encoding or "utf-8").name)
+    except LookupError:
+        raise click.BadParameter(f"there is no encoding {encoding}", param_hint="--encoding") from None
+    return ReadOptions(fields, date_order, zone_of(tz), encoding, plain_text)

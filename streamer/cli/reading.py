@@ -1,0 +1,222 @@
+"""The commands that read posts and trends."""
+
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamer.cli import options
+from streamer.cli.output import cell, facts, show, sparkline, table
+
+if TYPE_CHECKING:
+    from streamer.rows import Mood, Status, Trend
+
+common = options.together(options.output, options.store)
+query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join(words))
+
+
+def _print_status(rows: "list[Status]") -> None:
+    (status,) = rows
+    facts(
+        status,
+        "posts duplicates rejected late deleted lost pruned first_post last_post watched_until open_alerts model",
+    )
+    click.echo(
+        f"{'backlog':13}  {status.backlog['alerts']} periods for alerts, {status.backlog['terms']} days for terms"
+    )
+    for listed, columns in (
+        (status.partitions, "state position lag partition source"),
+        (status.targets, "target waiting failed problem"),
+    ):
+        if listed:
+            click.echo()
+            table(listed, columns)
+    for problem in status.problems:
+        click.secho(f"Problem: {cell('', problem)}", fg="red")
+
+
+@click.command()
+@common
+def status(style: str | None, db: str) -> None:
+    """Show counts and the health of the feed.
+
+    \b
+    Example: moodwatch status
+    """
+    from streamer.rows import Status
+
+    show([options.monitor(db).status()], Status, style, _print_status)
+
+
+@click.command()
+@query
+@click.option(
+    "--label", type=click.Choice(["negative", "neutral", "positive", "unrated"]), help="Only posts with this label."
+)
+@options.together(
+    options.limit(None, "The most posts to show: by default 20 in a table, and all as JSON or CSV."),
+    options.window,
+    common,
+)
+def posts(query: str, limit: int | None, style: str | None, db: str, **asked: Any) -> None:
+    """List the posts that match a query, newest first.
+
+    \b
+    Example: moodwatch posts '"lost bag" NOT author:airline' --since 7d
+    """
+    from streamer.rows import PostRow
+
+    rows = options.monitor(db).posts(query, limit=limit or (None if style else 20), **asked)
+    show(rows, PostRow, style, "created_at author score text", "no posts match")
+
+
+def _print_mood(rows: "list[Mood]") -> None:
+    table(
+        rows, "start posts mean negative neutral positive" + " unrated" * any(row.unrated for row in rows) + " partial"
+    )
+    click.echo(f"\nmood   {sparkline([row.mean for row in rows])}\nposts  {sparkline([row.posts for row in rows])}")
+
+
+@click.command()
+@options.together(query, options.by, options.window, options.plot, common)
+def mood(query: str, plot: Path | None, style: str | None, db: str, **asked: Any) -> None:
+    """Show mood over time, for the whole feed or a query.
+
+    \b
+    Example: moodwatch mood "delay* OR late" --by hour
+    """
+    from streamer.rows import Mood
+
+    rows = options.monitor(db).mood(query, **asked)
+    if plot:
+        from streamer.plots import plot_mood
+
+        plot_mood(rows, query, asked["tz"], plot)
+    show(rows, Mood, style, _print_mood, "no posts in this range")
+
+
+def _print_trend(rows: "list[Trend]") -> None:
+    from msgspec import structs
+
+    table(
+        [structs.asdict(row) | {"inexact": not row.exact} for row in rows],
+        "term start count share mean partial inexact",
+    )
+    click.echo()
+    table(
+        [
+            {"term": term, "share": sparkline([row.share for row in group])}
+            for term, group in groupby(rows, lambda row: row.term)
+        ],
+        "term share",
+    )
+
+
+@click.command()
+@click.argument("terms", nargs=-1, required=True)
+@click.option("--reposts/--no-reposts", default=True, help="Count reposts, or leave them out.")
+@click.option("--merge-forms", is_flag=True, help="Count delay, delays and delayed as one.")
+@options.together(options.by, options.window, options.plot, common)
+def trend(terms: tuple[str, ...], plot: Path | None, style: str | None, db: str, **asked: Any) -> None:
+    """Compare the use and mood of words or phrases over time.
+
+    \b
+    Example: moodwatch trend "ice cream" coffee --by month
+    """
+    from streamer.rows import Trend
+
+    rows = options.monitor(db).trend(*terms, **asked)
+    if plot:
+        from streamer.plots import plot_trend
+
+        plot_trend(rows, asked["tz"], plot)
+    show(rows, Trend, style, _print_trend, "no posts in this range")
+
+
+@click.command()
+@options.together(options.limit(20), options.window, common)
+def rising(style: str | None, db: str, **asked: Any) -> None:
+    """List terms far above their expected level, now or in a range.
+
+    \b
+    Example: moodwatch rising --since 6h
+    """
+    from streamer.rows import Rising
+
+    show(
+        options.monitor(db).rising(**asked),
+        Rising,
+        style,
+        "term count expected mean surprise",
+        "nothing is rising, or no earlier posts are there to compare with",
+    )
+
+
+@click.command()
+@click.argument("terms", nargs=-1)
+@click.option("--watch", metavar="NAME", help="Look in the mood of this watch.")
+@click.option(
+    "--series",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Look in a CSV of times and values, such as a Google Trends export.",
+)
+@options.together(
+    options.date_order,
+    options.limit(20, "The most terms to list when none is named."),
+    options.window,
+    options.plot,
+    common,
+)
+def cycles(
+    terms: tuple[str, ...],
+    series: Path | None,
+    date_order: Any,
+    plot: Path | None,
+    style: str | None,
+    db: str,
+    **asked: Any,
+) -> None:
+    """Find daily, weekly, lunar, monthly, yearly and other cycles. With no term, list the most cyclic.
+
+    \b
+    Example: moodwatch cycles "full moon"
+    """
+    from streamer.queries.cycles import series_cycles
+    from streamer.rows import Cycle
+    from streamer.sources.series import read_series
+
+    if sum(map(bool, (terms, series, asked["watch"]))) > 1:
+        raise click.UsageError("give terms, --watch or --series, but only one of them")
+    rows = series_cycles(read_series(series, date_order)) if series else options.monitor(db).cycles(*terms, **asked)
+    if plot:
+        from streamer.plots import plot_cycles
+
+        plot_cycles(rows, plot)
+    show(rows, Cycle, style, "term name period_days strength p_value peak next_peak", "no cycle found")
+
+
+@click.command()
+@click.argument("words", nargs=-1)
+@options.together(options.limit(30), common)
+def phrases(words: tuple[str, ...], limit: int, style: str | None, db: str) -> None:
+    """List the feed's phrases, or the likeliest continuations of some words.
+
+    \b
+    Example: moodwatch phrases "thanks for"
+    """
+    from streamer.rows import Continuation, PhraseRow
+
+    if words:
+        show(
+            options.monitor(db).continuations(" ".join(words), limit=limit),
+            Continuation,
+            style,
+            "term probability",
+            "no post has these words",
+        )
+    else:
+        show(options.monitor(db).phrases(limit=limit), PhraseRow, style, "term count cohesion", "no phrases yet")
+
+
+COMMANDS = [status, posts, mood, trend, rising, cycles, phrases]

@@ -1,0 +1,220 @@
+"""The commands that move posts: run, publish, track and demo."""
+
+import gc
+import logging
+import signal
+import time
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from analyzers.errors import MoodwatchError
+from streamer.cli import options
+from streamer.cli.logs import Progress
+from streamer.cli.options import setting
+
+if TYPE_CHECKING:
+    from streamer.intake import Totals
+    from streamer.sources.base import KafkaOptions
+
+log = logging.getLogger(__name__)
+
+reading = options.together(options.layout, options.date_order, options.zone)
+kafka = options.together(
+    click.option(
+        "--kafka",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=options.pairs,
+        help="A Kafka client setting, such as security.protocol=SASL_SSL.",
+    ),
+    setting("--group", metavar="NAME", help="The Kafka consumer group. By default each store has its own."),
+    setting(
+        "--start",
+        default="earliest",
+        metavar="WHERE",
+        help="Where to begin a topic that is new to the store: earliest, latest, a time or a span.",
+    ),
+    click.option("--until-idle", is_flag=True, help="End a Kafka run once it has caught up."),
+)
+keep = setting(
+    "--keep",
+    metavar="SPAN",
+    help="Drop posts older than this, such as 90d, and keep their rollups. By default all are kept.",
+)
+
+
+def stop_on_signals(stop: Event) -> None:
+    """The first signal finishes the batch; a second ends the process at once, which loses nothing either."""
+
+    def handle(number: int, _: object) -> None:
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
+
+
+def _seconds_to_keep(span: str | None) -> int | None:
+    from streamer.queries.timeline import span_of
+
+    if span and not span_of(span):
+        raise click.BadParameter("write a span such as 90d", param_hint="--keep")
+    return span_of(span) if span else None
+
+
+def _kafka_options(given: dict[str, Any], default_group: str) -> "KafkaOptions":
+    from streamer.queries.timeline import seconds_of, zone_of
+    from streamer.sources.base import KafkaOptions
+
+    start = (
+        given["start"]
+        if given["start"] in ("earliest", "latest")
+        else seconds_of(given["start"], zone_of(given["tz"])) or "earliest"
+    )
+    return KafkaOptions(
+        given["group"] or default_group, start, given["until_idle"], options.config().kafka | given["kafka"]
+    )
+
+
+def _sources(addresses: tuple[str, ...], given: dict[str, Any], default_group: str) -> list[Any]:
+    from streamer.sources import open_source
+
+    how = options.read_options(*(given[name] for name in ("field", "encoding", "plain_text", "date_order", "tz")))
+    return [open_source(address, how, _kafka_options(given, default_group)) for address in dict.fromkeys(addresses)]
+
+
+def _report(totals: "Totals", seconds: float) -> None:
+    extras = f"; {totals.known:,} were there already, deleted or pruned" * bool(
+        totals.known
+    ) + f"; {totals.rejected:,} rejected, see `moodwatch rejects`" * bool(totals.rejected)
+    log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
+
+
+@click.command()
+@click.argument("sources", nargs=-1, required=True)
+@click.option("--watch", multiple=True, metavar="NAME=QUERY", callback=options.pairs, help="Add a watch.")
+@setting("--notify", multiple=True, metavar="URL", help="Send alerts to a webhook, Slack, Discord or smtp:// address.")
+@click.option("--no-track", is_flag=True, help="Leave the time-series job to `moodwatch track`.")
+@options.together(keep, options.models, reading, kafka, options.store)
+def run(
+    sources: tuple[str, ...], watch: dict[str, str], notify: tuple[str, ...], no_track: bool, db: str, **given: Any
+) -> None:
+    """Score and store posts, raise alerts and track terms.
+
+    A source is a file, - for standard input, kafka://host:port/topic, bluesky:// or mastodon://host.
+
+    \b
+    Example: moodwatch run posts.csv --watch "delays=delay* OR late"
+    """
+    from msgspec import structs
+
+    from streamer.alerts.targets import configured
+    from streamer.alerts.watching import check
+    from streamer.pipeline import Pipeline
+    from streamer.rows import Watch
+
+    progress, config = Progress(), options.config()
+    # Whatever can be wrong with the command is found before a store is made.
+    _sources(sources, given, "")
+    targets, scorer = configured(config.target_tables(), notify), options.scorer(given["model"], given["lexicon"])
+    for added in [*config.watch_list(), *(Watch(*pair) for pair in watch.items())]:
+        check(added)
+    monitor = options.monitor(db, create=True)
+    known = {old.name: old for old in [*monitor.watches(), *config.watch_list()]}
+    monitor.add_watches(
+        *config.watch_list(),
+        *(structs.replace(known.get(name, Watch(name, "")), query=query) for name, query in watch.items()),
+    )
+
+    pipeline = Pipeline(monitor.db, scorer, targets, keep=_seconds_to_keep(given["keep"]), track=not no_track)
+    pipeline.on_progress = lambda totals: progress.show(totals.posts + totals.known, totals.progress)
+    stop_on_signals(pipeline.stop)
+    gc.freeze()
+    gc.set_threshold(200_000)  # a batch is many objects and no cycles
+    totals = pipeline.run(_sources(sources, given, pipeline.default_group))
+    if totals.rejected and not totals.posts + totals.known and not pipeline.stop.is_set():
+        raise MoodwatchError(f"every record was rejected; the first: {totals.first_reject}")
+    _report(totals, time.monotonic() - progress.started)
+
+
+@click.command()
+@click.argument("source")
+@click.argument("topic")
+@click.option(
+    "--partitions", type=click.IntRange(1), help="For a topic that has to be made. By default, the broker's choice."
+)
+@options.together(reading, kafka, options.configurable)
+def publish(source: str, topic: str, partitions: int | None, **given: Any) -> None:
+    """Put any source on a Kafka topic, making the topic if need be.
+
+    \b
+    Example: moodwatch publish posts.csv kafka://localhost:9092/posts
+    """
+    from collections import Counter
+
+    from streamer import publishing
+
+    if not topic.startswith("kafka://"):
+        raise click.BadParameter("write it as kafka://host:port/topic", param_hint="TOPIC")
+    stop, progress, totals = Event(), Progress(), Counter[str]()
+    stop_on_signals(stop)
+    (opened,) = _sources((source,), given, "moodwatch-publish")
+    for totals in publishing.publish(opened, topic, _kafka_options(given, "").settings, partitions, stop):
+        progress.show(totals["posts"])
+    if totals["rejected"] and not totals["posts"]:
+        raise MoodwatchError("every record was rejected")
+    log.info(
+        "published %s posts%s",
+        f"{totals['posts']:,}",
+        f"; {totals['rejected']:,} records could not be read" * bool(totals["rejected"]),
+    )
+
+
+@click.command()
+@click.option("--follow", is_flag=True, help="Keep going as posts arrive.")
+@options.together(keep, options.store)
+def track(follow: bool, keep: str | None, db: str) -> None:
+    """Run the time-series job by itself: count terms, find phrases, tidy the index.
+
+    \b
+    Example: moodwatch track --follow
+    """
+    from streamer.jobs import running
+    from streamer.trends.job import TrackJob
+
+    job, stop = TrackJob(options.monitor(db).db, _seconds_to_keep(keep)), Event()
+    if not follow:
+        job.finish()
+        log.info("term counts are up to date")
+        return
+    stop_on_signals(stop)
+    with running([job], stop):
+        stop.wait()
+
+
+@click.command()
+@click.option(
+    "--db",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Keep the demo's store in this new file, to try other commands on.",
+)
+def demo(db: Path | None) -> None:
+    """Run the whole product on a generated feed, with no broker.
+
+    \b
+    Example: moodwatch demo --db demo.db
+    """
+    from tempfile import TemporaryDirectory
+
+    from streamer.cli.demo import show_demo
+
+    if db and db.exists():
+        raise MoodwatchError(f"{db} exists, and the demo's posts are synthetic; name a new file")
+    folder = Path(click.get_current_context().with_resource(TemporaryDirectory()))
+    show_demo(options.monitor(str(db or folder / "demo.db"), create=True), folder)
+
+
+COMMANDS = [demo, run, publish, track]

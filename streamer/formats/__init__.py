@@ -1,0 +1,1 @@
+"""From a raw record, whatever wrote it, to posts and deletions."""

@@ -1,0 +1,68 @@
+"""Work that goes on beside the stream. Each job keeps its place in the store, so it may die at any moment."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from threading import Event
+from typing import Protocol, TypeVar
+
+from streamer.store.database import StoreUnavailableError
+
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+class Job(Protocol):
+    interval: float  # seconds between ticks
+
+    def tick(self) -> None:
+        """Does what is due, unless another process is at it."""
+
+    def finish(self) -> None:
+        """Does all that is left, now that the sources have ended."""
+
+
+def patiently(work: Callable[[], Result], stop: Event) -> Result:
+    """Waits out a store that is locked, full or out of reach."""
+    pause, told = 0.2, ""
+    while True:
+        try:
+            return work()
+        except StoreUnavailableError as error:
+            if str(error) != told:
+                log.warning("%s; retrying", told := str(error))
+            if stop.wait(pause := min(2 * pause, 5)):
+                raise
+
+
+@contextmanager
+def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
+    """A thread for each job, while the block runs. A job that fails stops the run, and raises here."""
+    ending = Event()
+
+    def repeat(job: Job) -> None:
+        try:
+            took = 0.0
+            while not ending.wait(max(job.interval, min(took, 1))):
+                started = time.monotonic()
+                with suppress(StoreUnavailableError):  # the run is ending, and the work stays in the backlog
+                    patiently(job.tick, ending)
+                took = time.monotonic() - started
+        except BaseException:
+            stop.set()
+            raise
+
+    with ThreadPoolExecutor(len(jobs), "job") as threads:
+        loops = [threads.submit(repeat, job) for job in jobs]
+        try:
+            yield
+        finally:
+            ending.set()
+    for loop in loops:
+        loop.result()
+    for job in jobs:
+        if not stop.is_set():
+            patiently(job.finish, stop)

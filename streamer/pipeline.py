@@ -1,0 +1,95 @@
+"""A post's way through moodwatch.
+
+    source -> decode -> analyse -> store: posts, rollups, index and cursor in one transaction
+                                     |-> alert job -> alerts -> outbox -> targets
+                                     '-> time-series job -> term counts, phrases
+
+Each source is read and decoded on a thread of its own. Analysis and storing have a thread each,
+and spend most of their time outside the GIL, so the three overlap.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from threading import Event
+
+from streamer.alerts.delivery import Courier
+from streamer.alerts.job import AlertJob
+from streamer.alerts.targets import Target
+from streamer.batches import score_posts
+from streamer.events import Arrival
+from streamer.intake import Intake, Totals
+from streamer.jobs import Job, patiently, running
+from streamer.scoring import Scorer
+from streamer.sources.base import Source
+from streamer.store import counters, cursors
+from streamer.store.database import Database
+from streamer.store.posts import Scored
+from streamer.trends.job import TrackJob
+
+BATCHES_UNDER_WAY = 2  # for each source; this is what bounds memory
+
+
+class Pipeline:
+    def __init__(
+        self,
+        db: Database,
+        scorer: Scorer,
+        targets: Sequence[Target] = (),
+        *,
+        keep: int | None = None,
+        track: bool = True,
+    ) -> None:
+        """`keep` is how many seconds of posts to keep; with None, all are."""
+        self.stop = Event()
+        self.on_progress: Callable[[Totals], None] = lambda _: None
+        self._db, self._scorer, self._intake = db, scorer, Intake(db, scorer.description)
+        self._jobs: list[Job] = [TrackJob(db, keep)] if track else []
+        self._jobs += [AlertJob(db, [target.name for target in targets]), *(Courier(db, target) for target in targets)]
+
+    @property
+    def default_group(self) -> str:
+        """A group shares a topic out among its members, so two stores must never be in the same one."""
+        return f"moodwatch-{counters.get(self._db, 'store'):x}"
+
+    def run(self, sources: Sequence[Source]) -> Totals:
+        """Until the sources end and the jobs have caught up with them, or until `stop` is set."""
+        files = [source for source in sources if source.is_file]
+        queues = [files, *([source] for source in sources if source not in files)]
+        with (
+            running(self._jobs, self.stop),
+            ThreadPoolExecutor(1, "analysis") as self._analyst,
+            ThreadPoolExecutor(1, "store") as self._writer,
+            ThreadPoolExecutor(len(queues), "source") as readers,
+        ):
+            list(readers.map(self._follow, queues))
+        return self._intake.totals
+
+    def _follow(self, sources: list[Source]) -> None:
+        under_way: deque[Future[None]] = deque()
+        try:
+            for source in sources:
+                saved = partial(patiently, partial(cursors.saved, self._db, source.name), self.stop)
+                for arrival in source.arrivals(saved, self.stop):
+                    if arrival:
+                        scored = self._analyst.submit(
+                            score_posts, self._scorer.analyzer, self._intake.model, arrival.posts
+                        )
+                        under_way.append(self._writer.submit(self._store, source, arrival, scored))
+                    while under_way and (not arrival or len(under_way) > BATCHES_UNDER_WAY or under_way[0].done()):
+                        under_way.popleft().result()
+                while under_way:
+                    under_way.popleft().result()
+        except BaseException:
+            self.stop.set()
+            raise
+
+    def _store(self, source: Source, arrival: Arrival, scored: Future[list[Scored]]) -> None:
+        try:
+            patiently(partial(self._intake.commit, arrival, scored.result()), self.stop)
+        except cursors.OvertakenError:
+            source.overtaken()
+        else:
+            source.stored(arrival)
+            self.on_progress(self._intake.totals)

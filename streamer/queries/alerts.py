@@ -1,0 +1,50 @@
+"""Alerts as rows."""
+
+from streamer.queries.posts import post_row
+from streamer.queries.timeline import Window
+from streamer.rows import Alert, Delivery, moment
+from streamer.store import alerts, outbox, posts
+from streamer.store.alerts import StoredAlert
+from streamer.store.database import Database
+from streamer.store.outbox import Letter
+
+
+def direction_name(direction: int) -> str:
+    return "up" if direction > 0 else "down"
+
+
+def alert_row(db: Database, alert: StoredAlert, letters: list[Letter]) -> Alert:
+    reasons = alert.reasons
+    return Alert(
+        id=alert.id,
+        watch=alert.watch,
+        kind="silence" if alert.measure == "partition" else "author" if alert.subject else alert.measure,
+        direction=direction_name(alert.direction),
+        started_at=moment(alert.started_at),
+        detected_at=moment(alert.detected_at),
+        before=alert.before,
+        after=alert.after,
+        posts=reasons.posts,
+        authors=reasons.authors,
+        terms=[driver.term for driver in reasons.drivers],
+        examples=[post_row(post) for post in posts.by_id(db, reasons.examples)],
+        campaign=reasons.campaign,
+        state=alert.outcome or "open",
+        ended_at=moment(alert.ended_at) if alert.ended_at else None,
+        measure=alert.measure,
+        subject=alert.subject or None,
+        drivers=reasons.drivers,
+        targets=reasons.targets,
+        mood_toward=reasons.mood_toward,
+        acknowledged_at=moment(alert.acknowledged_at) if alert.acknowledged_at else None,
+        deliveries=[
+            Delivery(letter.target, letter.event, letter.state, letter.attempts, letter.problem)
+            for letter in letters
+            if letter.alert == alert.id
+        ],
+    )
+
+
+def listed(db: Database, watch: str | None, window: Window) -> list[Alert]:
+    letters = outbox.letters(db)
+    return [alert_row(db, alert, letters) for alert in alerts.listed(db, watch, window.since, window.until)]

@@ -1,0 +1,82 @@
+"""Mood over time: from the rollups for the whole feed, and from the index for a query."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED, mood_sums
+from streamer.queries.timeline import Timeline
+from streamer.rows import Mood, moment
+from streamer.store import counters, mood
+from streamer.store.database import Database
+
+if TYPE_CHECKING:
+    from analyzers.vocabulary.query import Query
+
+
+def feed_sums(db: Database, timeline: Timeline) -> Array:
+    """[period, MOOD_COLUMNS] over all posts, pruned ones too."""
+    if not timeline.is_aligned_to(MINUTE):
+        from analyzers.vocabulary.query import All
+
+        return np.asarray(matching_sums(db, [All([])], timeline)[0])
+    starts, sums = mood.sums(
+        db, HOUR if timeline.is_aligned_to(HOUR) else MINUTE, int(timeline.edges[0]), int(timeline.edges[-1])
+    )
+    totals = np.vstack([np.zeros(len(MOOD_COLUMNS), np.int64), sums.cumsum(axis=0)])
+    return np.diff(totals[starts.searchsorted(timeline.edges)], axis=0)
+
+
+def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, *, reposts: bool = True) -> Array:
+    """[query, period, MOOD_COLUMNS] over the posts that are kept."""
+    from streamer.store import segments  # it loads numba, which the rollups can do without
+
+    sums, since, until = (
+        np.zeros((len(queries), len(timeline), len(MOOD_COLUMNS)), np.int64),
+        int(timeline.edges[0]),
+        int(timeline.edges[-1]),
+    )
+    for segment in segments.overlapping(db, since, until):
+        first, last = timeline.periods_of(
+            np.array([max(segment.outline.first_time, since), min(segment.outline.last_time, until - 1)])
+        )
+        for total, query in zip(sums, queries, strict=True):
+            if (found := query.matches(segment)).any():
+                found &= (
+                    segment.within(since, until) if reposts else segment.within(since, until) & ~segment.marks["repost"]
+                )
+                marks = segment.marks.compress(found)
+                periods = timeline.edges[first + 1 : last + 1].searchsorted(marks["time"], "right")
+                total[first : last + 1] += mood_sums(marks, periods, last + 1 - first)
+    return sums
+
+
+def posts_in(sums: Array) -> Array:
+    return np.asarray(sums[..., : len(LABELS)].sum(axis=-1))
+
+
+def mean_of(score: float, rated: float) -> float | None:
+    return round(score / rated / SCORE_UNIT, 4) if rated else None
+
+
+def means_in(sums: Array) -> list[float | None]:
+    return list(map(mean_of, sums[:, -1].tolist(), sums[:, :UNRATED].sum(axis=1).tolist()))
+
+
+def mood_over_time(db: Database, query: "Query | None", timeline: Timeline) -> list[Mood]:
+    sums = matching_sums(db, [query], timeline)[0] if query else feed_sums(db, timeline)
+    partial = timeline.partial | (bool(query) & (timeline.starts < counters.get(db, "pruned_before")))
+    columns = zip(
+        timeline.starts.tolist(),
+        posts_in(sums).tolist(),
+        means_in(sums),
+        sums[:, : len(LABELS)].tolist(),
+        partial.tolist(),
+        strict=True,
+    )
+    return [
+        Mood(moment(start), posts, mean, negative, neutral, positive, unrated, cut)
+        for start, posts, mean, (negative, neutral, positive, unrated), cut in columns
+    ]

@@ -1,0 +1,61 @@
+"""Matching posts, newest first."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.marks import LABELS, event_keys
+from streamer.queries.timeline import Window
+from streamer.rows import PostRow, moment
+from streamer.store import posts, segments
+from streamer.store.database import Database
+from streamer.store.posts import StoredPost
+
+if TYPE_CHECKING:
+    from analyzers.vocabulary.query import Query
+
+PAGE = 5000
+
+
+def post_row(post: StoredPost) -> PostRow:
+    return PostRow(
+        post.id,
+        moment(post.created_at),
+        post.author or None,
+        post.text,
+        post.label,
+        post.score,
+        post.language,
+        post.repost_of or None,
+    )
+
+
+def search(
+    db: Database, query: "Query | None", window: Window, *, label: str | None, limit: int | None, offset: int = 0
+) -> Iterator[PostRow]:
+    """Posts of the same second are ordered by content, so that two stores of one feed list them alike."""
+    wanted, found = None if limit is None else offset + limit, [np.empty((2, 0), np.int64)]
+    with db.reading():
+        for outline in sorted(
+            segments.outlines(db, window.since, window.until), key=lambda outline: -outline.last_time
+        ):
+            segment = segments.Segment(db, outline)
+            if wanted and found[0].shape[1] == wanted and outline.last_time < found[0][0, -1] >> 31:
+                break
+            if (marked := query.matches(segment) if query else np.ones(segment.size, bool)).any():
+                marked &= segment.within(window.since, window.until)
+                marked &= segment.marks["label"] == LABELS.index(label) if label else True
+                marks, origins = segment.marks.compress(marked), segment.origins.compress(marked)
+                found.append(np.array([event_keys(marks, origins), origins["seq"]]))
+                if wanted:
+                    found = [_newest(found, wanted)]
+    seqs = _newest(found, wanted)[1, offset:]
+    for first in range(0, len(seqs), PAGE):
+        yield from map(post_row, posts.by_seq(db, seqs[first : first + PAGE].tolist()))
+
+
+def _newest(found: list[Array], most: int | None) -> Array:
+    together = np.hstack(found)
+    return together[:, np.argsort(-together[0], kind="stable")[:most]]

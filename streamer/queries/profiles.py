@@ -1,0 +1,78 @@
+"""What a watch would find, worked out on demand: an author's profile, and the preview of a query."""
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.errors import MoodwatchError
+from analyzers.series.changes import Change
+from analyzers.series.marks import BLOCK, DAY, MINUTE, TALLY
+from analyzers.vocabulary.query import Author as AuthorCondition
+from analyzers.vocabulary.query_parser import author_keys, parse
+from streamer.alerts.series import HISTORY, TERM, Series, author_series, series_of
+from streamer.queries.alerts import direction_name
+from streamer.queries.mood import mean_of
+from streamer.queries.posts import search
+from streamer.queries.timeline import Window
+from streamer.rows import Author, AuthorChange, Preview, Watch, moment
+from streamer.store import models, mood
+from streamer.store.database import Database
+from streamer.stretches import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+
+
+def _tally(db: Database, series: Series, since: int) -> Array:
+    tallies = [np.empty(0, TALLY)]
+    for group in grouped(db, periods_with_posts(db, BLOCK, since), BLOCK, STRETCH_POSTS):
+        stretch = Stretch(db, group[0], group[-1] + BLOCK, [series.query], matching_only=True)
+        tallies.append(series.tally(stretch, stretch.matches[0]))
+    return np.concatenate(tallies)
+
+
+def _changes(db: Database, series: Series, tally: Array) -> list[tuple[str, Change]]:
+    since, until = int(tally["minute"][0]) * MINUTE if len(tally) else 0, mood.extent(db)[1]
+    found = [
+        (measure, change)
+        for measure in series.measures
+        for change in series.changes(measure, tally, [], since, until, models.changes(db))
+    ]
+    return sorted(found, key=lambda pair: pair[1].detected)
+
+
+def _mean(tally: Array) -> float | None:
+    return mean_of(int(tally["score"].sum()), int(tally["voices"].sum()))
+
+
+def _daily(tally: Array) -> float:
+    return round(float(tally["posts"].sum() / max(np.ptp(tally["minute"]) * MINUTE / DAY, 1)), 2) if len(tally) else 0
+
+
+def author(db: Database, name: str) -> Author:
+    series = author_series(Watch("author", ""), AuthorCondition(name, int(author_keys([name])[0])))
+    tally = _tally(db, series, 0)
+    if not name or not len(tally):
+        raise MoodwatchError(f"the store has no posts by {name!r:.60}")
+    changes = [
+        AuthorChange(
+            measure,
+            direction_name(change.direction),
+            moment(change.started * MINUTE),
+            moment(change.detected * MINUTE),
+            round(change.before, 3),
+            round(change.after, 3),
+        )
+        for measure, change in _changes(db, series, tally)
+    ]
+    first, last = (moment(int(tally["minute"][end]) * MINUTE) for end in (0, -1))
+    return Author(name, int(tally["posts"].sum()), _mean(tally), _daily(tally), first, last, changes)
+
+
+def preview(db: Database, watch: Watch) -> Preview:
+    """Over the last twelve weeks of the feed."""
+    since = mood.extent(db)[1] - HISTORY - TERM
+    every = series_of(watch)
+    tallies = [_tally(db, series, since) for series in every]
+    whole = np.concatenate(tallies) if every[0].author else tallies[0]
+    alerts = sum(len(_changes(db, series, tally)) for series, tally in zip(every, tallies, strict=True))
+    examples = list(
+        search(db, parse(watch.query) if every[0].author else every[0].query, Window(), label=None, limit=5)
+    )
+    return Preview(watch.query, int(whole["posts"].sum()), _daily(whole), _mean(whole), alerts, [], examples)

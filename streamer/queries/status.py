@@ -1,0 +1,77 @@
+"""Counts and feed health."""
+
+import time
+
+from analyzers.series.marks import MINUTE
+from streamer.frontier import ACTIVE_SECONDS
+from streamer.rows import Partition, Status, TargetHealth, moment
+from streamer.store import alerts, backlog, counters, cursors, models, mood, outbox
+from streamer.store.cursors import Health
+from streamer.store.database import Database
+
+STALL_SECONDS = 30
+MOST_STOPPED = 10  # of sources that no run is reading, only the latest are shown
+
+
+def _partition(health: Health, now: float) -> Partition:
+    cursor = health.cursor
+    lag = None if cursor.latest is None else max(cursor.latest - cursor.position, 0)
+    if now - cursor.seen_at > ACTIVE_SECONDS:
+        state = "stopped"
+    elif cursor.problem:
+        state = "failing"
+    elif cursor.behind:
+        state = "stalled" if now - health.moved_at > STALL_SECONDS else "behind"
+    else:
+        state = "caught up"
+    return Partition(cursor.source, cursor.partition, cursor.position, lag, state, cursor.problem)
+
+
+def _target(name: str, letters: list[outbox.Letter]) -> TargetHealth:
+    states = [letter.state for letter in letters]
+    current = next((letter for letter in letters if letter.state == outbox.WAITING), letters[-1])
+    return TargetHealth(name, states.count(outbox.WAITING), states.count(outbox.FAILED), current.problem)
+
+
+def status(db: Database) -> Status:
+    now, (first, last), letters = time.time(), mood.extent(db), outbox.letters(db)
+    healths = cursors.health(db)
+    recent = list(
+        dict.fromkeys(health.cursor.source for health in sorted(healths, key=lambda health: -health.cursor.seen_at))
+    )
+    partitions = [
+        part
+        for health in healths
+        if (part := _partition(health, now)).state != "stopped" or part.source in recent[:MOST_STOPPED]
+    ]
+    targets = [
+        _target(name, [letter for letter in letters if letter.target == name])
+        for name in sorted({letter.target for letter in letters})
+    ]
+    problems = [
+        f"{part.source} {part.partition}".strip() + f": {part.problem or 'stalled'}"
+        for part in partitions
+        if part.state in ("failing", "stalled")
+    ]
+    problems += [f"{target.target}: {target.problem}" for target in targets if target.problem]
+    if counters.get(db, "rescoring"):
+        problems.append("alerts are paused until `moodwatch rescore` has finished")
+    watched = counters.get(db, "watched_until")
+    return Status(
+        posts=mood.total(db) - counters.get(db, "pruned"),
+        duplicates=counters.get(db, "duplicates"),
+        rejected=counters.get(db, "rejected"),
+        late=counters.get(db, "late"),
+        deleted=counters.get(db, "deleted"),
+        lost=counters.get(db, "lost"),
+        pruned=counters.get(db, "pruned"),
+        first_post=moment(first) if last else None,
+        last_post=moment(last - MINUTE) if last else None,
+        watched_until=moment(watched) if watched else None,
+        open_alerts=alerts.count_open(db),
+        backlog={job: len(backlog.pending(db, job)) for job in backlog.PERIODS},
+        model=models.current(db),
+        partitions=partitions,
+        targets=targets,
+        problems=problems,
+    )

@@ -1,0 +1,239 @@
+"""What queries return. The command line, the Python API and the web all give these same rows."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from analyzers.series.changes import DEFAULT_FALSE_ALARMS
+
+Period = Literal["minute", "hour", "day", "week", "month"]
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)
+
+
+class Score(Struct):
+    label: str
+    score: float | None
+    language: str
+    probabilities: dict[str, float] | None
+    text: str
+
+
+class Token(Struct, omit_defaults=True):
+    text: str
+    tag: str | None
+    lemma: str
+    weight: float  # how far it moved the post from negative towards positive, in log odds
+    lexicon: float = 0  # its valence after the rules
+    bayes: float = 0  # naive Bayes's log odds for it
+    rules: list[str] = []
+    words: list[str] = []  # of a hashtag
+
+
+class Chunk(Struct):
+    type: str
+    text: str
+
+
+class Sentence(Struct, omit_defaults=True):
+    tokens: list[Token]
+    chunks: list[Chunk]
+    names: list[str] = []
+    tree: str | None = None
+
+
+class Opinion(Struct):
+    text: str  # what it is about
+    label: str
+    words: list[str]
+
+
+class Explanation(Score):
+    sentences: list[Sentence]
+    targets: list[Opinion]
+    parts: dict[str, float]  # the scores of the lexicon and of naive Bayes alone
+
+
+class PostRow(Struct):
+    id: str
+    created_at: datetime
+    author: str | None
+    text: str
+    label: str
+    score: float | None
+    language: str
+    repost_of: str | None
+
+
+class Mood(Struct):
+    start: datetime
+    posts: int
+    mean: float | None
+    negative: int
+    neutral: int
+    positive: int
+    unrated: int
+    partial: bool  # the range or the feed covers only some of the period
+
+
+class Trend(Struct):
+    term: str
+    start: datetime
+    count: int
+    share: float | None
+    mean: float | None
+    partial: bool
+    exact: bool
+
+
+class Rising(Struct):
+    term: str
+    count: int
+    expected: float
+    mean: float | None
+    surprise: float  # in standard deviations
+
+
+class Cycle(Struct):
+    term: str
+    name: str
+    period_days: float
+    strength: float  # the share of the variation, trend aside, that it explains
+    p_value: float
+    peak: str
+    next_peak: datetime
+    shape: dict[str, float]  # one turn, as a multiple of the usual level; for mood, as a difference from it
+
+
+class PhraseRow(Struct):
+    term: str
+    count: int
+    cohesion: float
+
+
+class Continuation(Struct):
+    term: str
+    probability: float
+
+
+class Watch(Struct, frozen=True):
+    name: str
+    query: str
+    false_alarms: float = DEFAULT_FALSE_ALARMS  # mood alerts a month that chance alone may raise
+    muted: tuple[str, ...] = ()  # authors
+    targets: tuple[str, ...] = ()  # none means all
+
+
+EVERYTHING = Watch("all", "")
+
+
+class Driver(Struct):
+    term: str
+    shift: float  # its part in the change of mood, or of the share of posts
+    posts: int
+
+
+class TargetShift(Struct):
+    term: str
+    before: float  # praise less blame, for each hundred posts
+    after: float
+
+
+class Delivery(Struct):
+    target: str
+    event: str
+    state: str
+    attempts: int
+    problem: str
+
+
+class Alert(Struct):
+    id: str
+    watch: str
+    kind: str
+    direction: str
+    started_at: datetime
+    detected_at: datetime
+    before: float  # mean score, or posts an hour
+    after: float
+    posts: int
+    authors: int
+    terms: list[str]
+    examples: list[PostRow]
+    campaign: bool
+    state: str  # open, recovered or new normal
+    ended_at: datetime | None = None
+    measure: str = "mood"  # or volume, silence, partition
+    subject: str | None = None  # the author or partition
+    drivers: list[Driver] = []
+    targets: list[TargetShift] = []
+    mood_toward: float | None = None  # the watch's own terms
+    acknowledged_at: datetime | None = None
+    deliveries: list[Delivery] = []
+
+
+class AuthorChange(Struct):
+    measure: str
+    direction: str
+    started_at: datetime
+    detected_at: datetime
+    before: float
+    after: float
+
+
+class Author(Struct):
+    author: str
+    posts: int
+    mean: float | None
+    posts_a_day: float
+    first_post: datetime
+    last_post: datetime
+    changes: list[AuthorChange]
+
+
+class Preview(Struct):
+    query: str
+    posts: int
+    posts_a_day: float
+    mean: float | None
+    alerts: int  # that it would have raised
+    related: list[str]
+    examples: list[PostRow]
+
+
+class Partition(Struct):
+    source: str
+    partition: str
+    position: int
+    lag: int | None
+    state: str  # caught up, behind, stalled, failing or stopped
+    problem: str
+
+
+class TargetHealth(Struct):
+    target: str
+    waiting: int
+    failed: int
+    problem: str
+
+
+class Status(Struct):
+    posts: int
+    duplicates: int
+    rejected: int
+    late: int
+    deleted: int
+    lost: int
+    pruned: int
+    first_post: datetime | None
+    last_post: datetime | None
+    watched_until: datetime | None
+    open_alerts: int
+    backlog: dict[str, int]  # periods that each job has yet to go over
+    model: str | None
+    partitions: list[Partition]
+    targets: list[TargetHealth]
+    problems: list[str]

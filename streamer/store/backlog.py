@@ -1,0 +1,54 @@
+"""The periods whose posts have changed since a job last looked.
+
+It is written with the posts, so a job misses nothing, whatever order transactions commit in.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.marks import BLOCK, DAY
+from streamer.store import counters
+from streamer.store.database import Database
+
+Job = Literal["alerts", "terms"]
+PERIODS: dict[Job, int] = {"alerts": BLOCK, "terms": DAY}
+
+
+class Pending(NamedTuple):
+    start: int
+    version: int
+
+
+def note(db: Database, times: Array, jobs: tuple[Job, ...] = ("alerts", "terms")) -> None:
+    """Posts of these times have come, gone or changed."""
+    times, version = np.unique(times).astype(np.int64), counters.take_seqs(db, 1)
+    for job in jobs:
+        starts, firsts = np.unique(times - times % PERIODS[job], return_index=True)
+        db.execute_many(
+            """
+            INSERT INTO backlog VALUES (?, ?, ?, ?) ON CONFLICT (job, start) DO UPDATE SET version = excluded.version,
+            earliest = CASE WHEN excluded.earliest < backlog.earliest THEN excluded.earliest ELSE backlog.earliest END
+            """,
+            [
+                (job, start, earliest, version)
+                for start, earliest in zip(starts.tolist(), times[firsts].tolist(), strict=True)
+            ],
+        )
+
+
+def pending(db: Database, job: Job, before: int = 2**33) -> list[Pending]:
+    return [
+        Pending(*row)
+        for row in db.rows(
+            "SELECT start, version FROM backlog WHERE job = ? AND earliest < ? ORDER BY start", job, before
+        )
+    ]
+
+
+def clear(db: Database, job: Job, done: list[Pending]) -> None:
+    """A period that has changed again meanwhile stays."""
+    db.execute_many(
+        "DELETE FROM backlog WHERE job = ? AND start = ? AND version = ?", [(job, *period) for period in done]
+    )

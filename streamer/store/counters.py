@@ -1,0 +1,54 @@
+"""Named numbers: running totals, and how far the jobs have come."""
+
+import secrets
+from typing import Literal
+
+from streamer.store.database import Database
+
+Counter = Literal[
+    "store",
+    "next_seq",
+    "duplicates",
+    "rejected",
+    "late",
+    "deleted",
+    "lost",
+    "pruned",
+    "pruned_before",
+    "watched_until",
+    "phrases_found_at",
+    "model",
+    "rescoring",
+]
+
+
+def get(db: Database, name: Counter) -> int:
+    return int(db.value("SELECT value FROM counters WHERE name = ?", name) or 0)
+
+
+def put(db: Database, name: Counter, value: int) -> None:
+    db.execute(
+        "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value
+    )
+
+
+def add(db: Database, name: Counter, amount: int) -> None:
+    if amount:
+        db.execute(
+            "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value",
+            name,
+            amount,
+        )
+
+
+def take_seqs(db: Database, count: int) -> int:
+    """The first of some numbers that have never been used."""
+    first = get(db, "next_seq")
+    add(db, "next_seq", count)
+    return first
+
+
+def name_store(db: Database) -> None:
+    """A random number that tells this store from all others."""
+    if not get(db, "store"):
+        put(db, "store", secrets.randbits(48) | 1 << 47)

@@ -1,0 +1,49 @@
+"""How far each partition of each source has been read."""
+
+import time
+from typing import NamedTuple
+
+from msgspec import structs
+
+from streamer.events import Cursor
+from streamer.store.database import Database
+
+GAP_MEMORY = 7 * 86400  # seconds over which the longest gap between arrivals fades
+
+
+class OvertakenError(Exception):
+    """A cursor is not where the batch began: another run has stored from there on."""
+
+
+class Health(NamedTuple):
+    cursor: Cursor
+    moved_at: float
+    usual_gap: float  # the longest lately between arrivals; negative until there have been enough to tell
+
+
+def health(db: Database) -> list[Health]:
+    rows = db.rows("SELECT * FROM cursors ORDER BY source, part")
+    return [Health(structs.replace(Cursor(*row[:-2]), behind=bool(row[5])), *row[-2:]) for row in rows]
+
+
+def saved(db: Database, source: str) -> dict[str, Cursor]:
+    return {cursor.partition: cursor for cursor, _, _ in health(db) if cursor.source == source}
+
+
+def move(db: Database, previous: int, cursor: Cursor) -> None:
+    found = db.rows(
+        "SELECT position, arrived_at, moved_at, usual_gap FROM cursors WHERE source = ? AND part = ?",
+        cursor.source,
+        cursor.partition,
+    )
+    position, arrived_at, moved_at, usual_gap = found[0] if found else (previous, 0, time.time(), -30)
+    if position != previous:
+        raise OvertakenError
+    if position != cursor.position or not cursor.behind:
+        moved_at = time.time()
+    if 0 < arrived_at < cursor.arrived_at:
+        gap = cursor.arrived_at - arrived_at
+        usual_gap = usual_gap + 1 if usual_gap < 0 else max(gap, usual_gap * (1 - gap / GAP_MEMORY))
+    db.execute("DELETE FROM cursors WHERE source = ? AND part = ?", cursor.source, cursor.partition)
+    values = [int(value) if isinstance(value, bool) else value for value in structs.astuple(cursor)]
+    db.execute("INSERT INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *values, moved_at, usual_gap)

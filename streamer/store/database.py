@@ -1,0 +1,83 @@
+"""What the rest of the store asks of a database. Statements use `?` and SQL that every backend shares."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, Self
+
+from analyzers.errors import MoodwatchError
+
+Row = tuple[Any, ...]
+KEYS_A_STATEMENT = 500
+
+
+class StoreUnavailableError(MoodwatchError):
+    """A fault that may pass: the store is locked, full or out of reach. Nothing of the transaction was kept."""
+
+
+class Database(ABC):
+    """Safe to share between threads: each gets a connection of its own."""
+
+    name: str  # for messages, without any password
+
+    def __init__(self) -> None:
+        self._local = threading.local()
+        self._connections: list[Any] = []
+
+    @property
+    def connection(self) -> Any:
+        if getattr(self._local, "connection", None) is None:
+            self._local.connection = self._connect()
+            self._connections.append(self._local.connection)
+        return self._local.connection
+
+    @abstractmethod
+    def _connect(self) -> Any: ...
+
+    @abstractmethod
+    def rows(self, sql: str, *values: Any) -> list[Row]: ...
+
+    @abstractmethod
+    def execute(self, sql: str, *values: Any) -> int:
+        """Returns how many rows it changed."""
+
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int: ...
+
+    @abstractmethod
+    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any]]) -> int:
+        """The fast way in for many rows. It skips those that clash with a key, and returns how many went in."""
+
+    @abstractmethod
+    def writing(self) -> AbstractContextManager[None]:
+        """A transaction. Writers take turns, so what one reads stays true until it commits."""
+
+    @abstractmethod
+    def reading(self) -> AbstractContextManager[None]:
+        """A steady view of the store, which holds up no writer."""
+
+    @abstractmethod
+    def turn(self, job: str, *, wait: bool) -> AbstractContextManager[bool]:
+        """Whether this caller, alone among all processes, may do the job. A dead process's turn ends with it."""
+
+    def value(self, sql: str, *values: Any) -> Any:
+        """The first value of the first row, or None."""
+        return next((row[0] for row in self.rows(sql, *values)), None)
+
+    def rows_among(self, sql: str, keys: Sequence[Any], *values: Any) -> Iterator[Row]:
+        """For a statement that ends in `IN`, however many keys there are."""
+        for first in range(0, len(keys), KEYS_A_STATEMENT):
+            some = keys[first : first + KEYS_A_STATEMENT]
+            yield from self.rows(f"{sql} ({', '.join('?' * len(some))})", *values, *some)
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.pop().close()
+        self._local = threading.local()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

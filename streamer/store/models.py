@@ -1,0 +1,29 @@
+"""Which models scored the posts, and when the feed passed from one to another."""
+
+from streamer.store import counters
+from streamer.store.database import Database
+
+
+def number_of(db: Database, description: str) -> int:
+    db.execute(
+        "INSERT INTO models SELECT coalesce(max(id), 0) + 1, ? FROM models WHERE true ON CONFLICT DO NOTHING",
+        description,
+    )
+    return int(db.value("SELECT id FROM models WHERE description = ?", description))
+
+
+def current(db: Database) -> str | None:
+    found: str | None = db.value("SELECT description FROM models WHERE id = ?", counters.get(db, "model"))
+    return found
+
+
+def changes(db: Database) -> list[int]:
+    return [at for (at,) in db.rows("SELECT at FROM model_changes ORDER BY at")]
+
+
+def note_change(db: Database, at: int) -> None:
+    db.execute("INSERT INTO model_changes VALUES (?) ON CONFLICT DO NOTHING", at)
+
+
+def forget_changes(db: Database, since: int) -> None:
+    db.execute("DELETE FROM model_changes WHERE at >= ?", since)

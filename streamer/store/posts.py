@@ -1,0 +1,177 @@
+"""Posts. Whatever adds or removes one changes the rollups and the jobs' backlog with it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.marks import ABSENT, LABELS, MARK, SCORE_UNIT, UNRATED
+from streamer.store import backlog, counters, mood, segments
+from streamer.store.database import Database
+from streamer.store.segments import Columns
+
+
+class StoredPost(NamedTuple):
+    seq: int
+    id: str
+    created_at: int
+    author: str
+    text: str
+    language: str
+    label: str
+    score: float | None
+    model: int
+    repost_of: str
+
+
+class Scored(NamedTuple):
+    """A batch that is ready to store: the table's columns, less `seq`, and its segment."""
+
+    table: dict[str, Sequence[Any]]
+    columns: Columns
+
+
+_SELECT = f"SELECT {', '.join(StoredPost._fields)} FROM posts"
+
+
+def by_seq(db: Database, seqs: Sequence[int]) -> list[StoredPost]:
+    """In the order asked for, less any that are gone."""
+    found = {row[0]: StoredPost(*row) for row in db.rows_among(f"{_SELECT} WHERE seq IN", seqs)}
+    return [found[seq] for seq in seqs if seq in found]
+
+
+def by_id(db: Database, ids: Sequence[str]) -> list[StoredPost]:
+    found = {row[1]: StoredPost(*row) for row in db.rows_among(f"{_SELECT} WHERE id IN", ids)}
+    return [found[name] for name in ids if name in found]
+
+
+def texts(db: Database, seqs: Sequence[int]) -> list[str]:
+    return [text for _, text in sorted(db.rows_among("SELECT seq, text FROM posts WHERE seq IN", seqs))]
+
+
+def marks_of(posts: Sequence[StoredPost]) -> Array:
+    return np.array(
+        [
+            (post.created_at, round((post.score or 0) * SCORE_UNIT), LABELS.index(post.label), bool(post.repost_of))
+            for post in posts
+        ],
+        MARK,
+    )
+
+
+def rating_columns(marks: Array) -> dict[str, Sequence[Any]]:
+    scores = (marks["score"] / SCORE_UNIT).tolist()
+    for unrated in np.flatnonzero(marks["label"] == UNRATED).tolist():
+        scores[unrated] = None
+    return {"label": np.array(LABELS, object)[marks["label"]].tolist(), "score": scores}
+
+
+def add(db: Database, scored: Scored) -> int:
+    """Stores the posts that are new, and returns how many were."""
+    table, (marks, origins, blocks) = scored.table, scored.columns
+    marks, origins = marks.copy(), origins.copy()  # the transaction may be tried again
+    first = counters.take_seqs(db, len(marks))
+    origins["seq"] = np.arange(first, first + len(marks))
+    edited = _make_way_for_edits(db, table)
+    inserted = db.insert_new("posts", {"seq": range(first, first + len(marks)), **table})
+    refused = _take_back_deleted(db, first, marks, origins)
+    if inserted - refused < len(marks):
+        kept = [seq - first for (seq,) in db.rows("SELECT seq FROM posts WHERE seq >= ?", first)]
+        marks["label"][np.setdiff1d(np.arange(len(marks)), kept)] = ABSENT
+    new = marks[marks["label"] != ABSENT]
+    segments.save(db, Columns(marks, origins, blocks))
+    mood.add(db, new)
+    backlog.note(db, new["time"])
+    counters.add(db, "duplicates", len(marks) - inserted)
+    counters.add(db, "late", max(int((new["time"] < counters.get(db, "watched_until")).sum()) - edited, 0))
+    return len(new) - edited
+
+
+def _make_way_for_edits(db: Database, table: dict[str, Sequence[Any]]) -> int:
+    if "version" not in table:
+        return 0
+    versions = {name: version for name, version in zip(table["id"], table["version"], strict=True) if version}
+    stored = db.rows_among("SELECT seq, id, version FROM posts WHERE id IN", list(versions))
+    return remove(db, [seq for seq, name, version in stored if version < versions[name]])
+
+
+def _take_back_deleted(db: Database, first: int, marks: Array, origins: Array) -> int:
+    """A deletion may arrive before its post, and a replay must not bring an erased author back."""
+    # Pruned posts leave no id behind, so one of their time cannot be told from a replay.
+    refused = (
+        db.execute("DELETE FROM posts WHERE seq >= ? AND created_at < ?", first, horizon)
+        if marks["time"].min() < (horizon := counters.get(db, "pruned_before"))
+        else 0
+    )
+    if db.value("SELECT 1 FROM deleted_ids LIMIT 1"):
+        refused += db.execute(
+            "DELETE FROM posts WHERE seq >= ? AND EXISTS (SELECT 1 FROM deleted_ids AS d WHERE d.id IN (posts.id, posts.alias))",
+            first,
+        )
+    if db.value("SELECT 1 FROM erased_authors LIMIT 1"):
+        for author, until in db.rows_among(
+            "SELECT author, at FROM erased_authors WHERE author IN", np.unique(origins["author"]).tolist()
+        ):
+            seqs = origins["seq"][(origins["author"] == author) & (marks["time"] <= until)]
+            refused += db.execute_many("DELETE FROM posts WHERE seq = ?", [(seq,) for seq in seqs.tolist()])
+    return refused
+
+
+def remove(db: Database, seqs: Sequence[int]) -> int:
+    """Takes posts out of the table and of every count."""
+    posts = by_seq(db, seqs)
+    if posts:
+        marks = marks_of(posts)
+        mood.add(db, marks, sign=-1)
+        backlog.note(db, marks["time"])
+        drop(db, [post.seq for post in posts])
+    return len(posts)
+
+
+def drop(db: Database, seqs: Sequence[int]) -> int:
+    """Takes posts out of the table and the index, and leaves their rollups."""
+    rows = [(seq,) for seq in seqs]
+    db.execute_many("INSERT INTO gone VALUES (?) ON CONFLICT DO NOTHING", rows)
+    return db.execute_many("DELETE FROM posts WHERE seq = ?", rows)
+
+
+def delete(db: Database, ids: Sequence[str]) -> None:
+    """Honours deletions, now and whenever the posts arrive."""
+    if ids:
+        db.execute_many("INSERT INTO deleted_ids VALUES (?) ON CONFLICT DO NOTHING", [(name,) for name in ids])
+        found = {
+            seq
+            for column in ("id", "alias <> '' AND alias")
+            for (seq,) in db.rows_among(f"SELECT seq FROM posts WHERE {column} IN", ids)
+        }
+        counters.add(db, "deleted", remove(db, sorted(found)))
+
+
+def erase_later(db: Database, authors: dict[int, int]) -> None:
+    """Notes whose posts must go, up to what time. Finding them takes a pass over the store, so a job does it."""
+    db.execute_many(
+        "INSERT INTO erased_authors VALUES (?, ?, 1) ON CONFLICT (author) DO UPDATE SET at = excluded.at, pending = 1 WHERE excluded.at > erased_authors.at",
+        authors.items(),
+    )
+
+
+def pending_erasures(db: Database) -> dict[int, int]:
+    return dict(db.rows("SELECT author, at FROM erased_authors WHERE pending = 1"))
+
+
+def finish_erasures(db: Database, authors: dict[int, int], seqs: Sequence[int]) -> int:
+    db.execute_many("UPDATE erased_authors SET pending = 0 WHERE author = ? AND at = ?", authors.items())
+    counters.add(db, "deleted", removed := remove(db, seqs))
+    return removed
+
+
+def rerate(db: Database, posts: Sequence[StoredPost], marks: Array, languages: Sequence[str], model: int) -> None:
+    ratings = rating_columns(marks)
+    rows = zip(
+        ratings["label"], ratings["score"], languages, [model] * len(posts), (post.seq for post in posts), strict=True
+    )
+    db.execute_many("UPDATE posts SET label = ?, score = ?, language = ?, model = ? WHERE seq = ?", rows)
+    mood.add(db, marks)
+    mood.add(db, marks_of(posts), sign=-1)
+    backlog.note(db, marks["time"])

@@ -1,0 +1,139 @@
+"""Segments: batches of posts as columns and an inverted index, which is what every query and job reads."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from analyzers.arrays import Array, is_among
+from analyzers.series.marks import ABSENT, MARK, ORIGIN
+from analyzers.vocabulary.index import Index
+from streamer.store import counters
+from streamer.store.database import Database, Row
+
+_BLOCK = "SELECT last_key, keys, counts, postings, names FROM postings WHERE segment = ?"
+
+
+class Columns(NamedTuple):
+    """A segment that is not stored yet."""
+
+    marks: Array
+    origins: Array
+    blocks: list[Index]
+
+
+class Outline(NamedTuple):
+    id: int
+    first_seq: int
+    last_seq: int
+    first_time: int
+    last_time: int
+    size: int
+    present: int  # posts that were new when it was stored
+
+
+@dataclass
+class Segment:
+    """Reads only what is asked of it. Use it within one `db.reading()`."""
+
+    db: Database
+    outline: Outline
+
+    @property
+    def size(self) -> int:
+        return self.outline.size
+
+    @cached_property
+    def origins(self) -> Array:
+        return np.frombuffer(self.db.value("SELECT origins FROM segments WHERE id = ?", self.outline.id), ORIGIN)
+
+    @cached_property
+    def marks(self) -> Array:
+        marks = np.frombuffer(self.db.value("SELECT marks FROM segments WHERE id = ?", self.outline.id), MARK)
+        gone = self.db.rows(
+            "SELECT seq FROM gone WHERE seq BETWEEN ? AND ? ORDER BY seq", self.outline.first_seq, self.outline.last_seq
+        )
+        if gone:
+            marks = marks.copy()
+            marks["label"][is_among(self.origins["seq"], np.array(gone).ravel())] = ABSENT
+        return marks
+
+    def within(self, since: int, until: int) -> Array:
+        """Marks the posts that are still there and lie in the range."""
+        there = self.marks["label"] != ABSENT
+        if since > self.outline.first_time or until <= self.outline.last_time:
+            there &= (self.marks["time"] >= since) & (self.marks["time"] < until)
+        return np.asarray(there)
+
+    def index(self, key_ranges: list[tuple[int, int]]) -> Index:
+        blocks: dict[int, Row] = {}
+        for low, high in key_ranges:
+            rows = self.db.rows(f"{_BLOCK} AND last_key >= ? ORDER BY last_key LIMIT 1", self.outline.id, high)
+            if low < high:
+                rows += self.db.rows(f"{_BLOCK} AND last_key >= ? AND last_key < ?", self.outline.id, low, high)
+            blocks |= {row[0]: row for row in rows}
+        return Index.joined(
+            [
+                Index(np.frombuffer(keys, "<i8"), np.frombuffer(counts, "<u4"), np.frombuffer(postings, "<u4"), names)
+                for _, keys, counts, postings, names in sorted(blocks.values())
+            ]
+        )
+
+    def whole_index(self) -> Index:
+        return self.index([(0, 2**63 - 1)])
+
+
+def outlines(db: Database, since: int = 0, until: int = 2**33) -> list[Outline]:
+    sql = f"SELECT {', '.join(Outline._fields)} FROM segments WHERE last_time >= ? AND first_time < ? ORDER BY id"
+    return [Outline(*row) for row in db.rows(sql, since, until)]
+
+
+def overlapping(db: Database, since: int = 0, until: int = 2**33) -> Iterator[Segment]:
+    return (Segment(db, outline) for outline in outlines(db, since, until))
+
+
+def save(db: Database, columns: Columns) -> None:
+    marks, seqs, number = columns.marks, columns.origins["seq"], counters.take_seqs(db, 1)
+    times = marks["time"][marks["label"] != ABSENT]
+    if not len(times):
+        return
+    outline = Outline(
+        number, int(seqs.min()), int(seqs.max()), int(times.min()), int(times.max()), len(marks), len(times)
+    )
+    db.execute(
+        "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *outline, marks.tobytes(), columns.origins.tobytes()
+    )
+    db.execute_many(
+        "INSERT INTO postings VALUES (?, ?, ?, ?, ?, ?)",
+        [
+            (
+                number,
+                int(block.keys[-1]),
+                block.keys.tobytes(),
+                block.counts.tobytes(),
+                block.postings.tobytes(),
+                block.names,
+            )
+            for block in columns.blocks
+        ],
+    )
+
+
+def replace(db: Database, old: list[Segment], new: list[Columns]) -> None:
+    """The new segments hold those posts of the old that were there when they were read."""
+    seqs = np.concatenate([segment.origins["seq"][segment.marks["label"] == ABSENT] for segment in old])
+    db.execute_many("DELETE FROM gone WHERE seq = ?", [(seq,) for seq in seqs.tolist()])
+    for table, column in (("segments", "id"), ("postings", "segment")):
+        db.execute_many(f"DELETE FROM {table} WHERE {column} = ?", [(segment.outline.id,) for segment in old])
+    for columns in new:
+        save(db, columns)
+
+
+def with_gone_posts(db: Database) -> list[Outline]:
+    """Segments whose index may still hold the words of deleted posts."""
+    found = db.rows(
+        "SELECT id FROM segments WHERE EXISTS (SELECT 1 FROM gone WHERE seq BETWEEN first_seq AND last_seq)"
+    )
+    return [outline for outline in outlines(db) if (outline.id,) in found]

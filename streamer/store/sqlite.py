@@ -1,0 +1,166 @@
+"""The default backend: one SQLite file in WAL mode."""
+
+import sqlite3
+import threading
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from analyzers.errors import MoodwatchError
+from streamer.store import counters, schema
+from streamer.store.database import Database, Row, StoreUnavailableError
+
+APPLICATION_ID = 0x6D6F6F64  # "mood"
+BUSY_SECONDS = 10
+ROWS_A_STATEMENT = 1000
+WAL_BYTES = 64 << 20
+_PASSING = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
+_PRAGMAS = f"""
+    PRAGMA synchronous = NORMAL;  -- a power cut may cost the last commits, but each goes whole, with its cursors
+    PRAGMA cache_size = -32000;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA secure_delete = ON;
+    PRAGMA wal_autocheckpoint = {WAL_BYTES // 16384};
+    PRAGMA journal_size_limit = {2 * WAL_BYTES};
+"""
+
+
+class SQLite(Database):
+    def __init__(self, path: Path, *, create: bool) -> None:
+        super().__init__()
+        self.name, self.path = str(path), path.resolve()
+        self._writer = threading.RLock()  # spares our own threads SQLite's sleeping and retrying
+        if not path.exists() and not create:
+            raise MoodwatchError(f"there is no store at {path}; make one with `moodwatch run`, or name it with --db")
+        try:
+            if not path.exists():
+                path.touch(mode=0o600)
+            self._bring_up_to_date(create=create)
+        except BaseException:
+            self.close()
+            raise
+
+    def _connect(self) -> sqlite3.Connection:
+        with self._errors():
+            connection = sqlite3.connect(
+                f"{self.path.as_uri()}?mode=rw", BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+            connection.executescript(_PRAGMAS)
+        return connection
+
+    def _bring_up_to_date(self, *, create: bool) -> None:
+        with self.reading():
+            is_ours, is_empty = (
+                self.value("PRAGMA application_id") == APPLICATION_ID,
+                not self.value("SELECT count(*) FROM sqlite_master"),
+            )
+            version = self.value("SELECT count(*) FROM _sqlite_migrations") if is_ours else 0
+        if not is_ours and not (is_empty and create):
+            raise MoodwatchError(f"{self.name} is not a moodwatch store; name another with --db")
+        schema.check_version(self.name, version)
+        if version < len(schema.MIGRATIONS):
+            with self.turn("migration", wait=True):
+                self._migrate()
+
+    def _migrate(self) -> None:
+        import sqlite_utils
+
+        self.execute("PRAGMA page_size = 16384")
+        self.execute("PRAGMA journal_mode = WAL")
+        migrations = sqlite_utils.Migrations("moodwatch")
+        for version, migration in enumerate(schema.MIGRATIONS, 1):
+
+            @migrations(name=f"version {version}")
+            def _(db: sqlite_utils.Database, migration: str = migration) -> None:
+                for statement in schema.statements(
+                    migration, key="INTEGER PRIMARY KEY", blob="BLOB", keyed="WITHOUT ROWID"
+                ):
+                    db.execute(statement)
+
+        with self.writing():
+            migrations.apply(sqlite_utils.Database(self.connection, execute_plugins=False))
+            self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            counters.name_store(self)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _PASSING:
+                raise StoreUnavailableError(f"{self.name}: {error}") from None
+            if code == sqlite3.SQLITE_NOTADB:
+                raise MoodwatchError(f"{self.name} is not a moodwatch store; name another with --db") from None
+            if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CORRUPT):
+                raise MoodwatchError(f"{self.name}: {error}") from None
+            raise
+
+    def rows(self, sql: str, *values: Any) -> list[Row]:
+        with self._errors():
+            rows: list[Row] = self.connection.execute(sql, values).fetchall()
+        return rows
+
+    def execute(self, sql: str, *values: Any) -> int:
+        with self._errors():
+            return int(self.connection.execute(sql, values).rowcount)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int:
+        with self._errors():
+            return max(int(self.connection.executemany(sql, rows).rowcount), 0)
+
+    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any]]) -> int:
+        """Many rows to a statement: SQLite then runs for long stretches without the GIL."""
+        width, count = len(columns), len(next(iter(columns.values())))
+        flat: list[Any] = [None] * (width * count)
+        for place, column in enumerate(columns.values()):
+            flat[place::width] = column
+        inserted = done = 0
+        for size in (ROWS_A_STATEMENT, 30, 1):  # few shapes, so that each is prepared once
+            sql = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES " + ", ".join(
+                [f"({', '.join('?' * width)})"] * size
+            )
+            starts = range(done, count - size + 1, size)
+            if starts:
+                inserted += self.execute_many(sql, (flat[width * start : width * (start + size)] for start in starts))
+            done += size * len(starts)
+        return inserted
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._writer, self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        if self.connection.in_transaction:
+            yield
+            return
+        self.execute(begin)
+        try:
+            yield
+            self.execute("COMMIT")
+        finally:
+            self.connection.rollback()
+
+    @contextmanager
+    def turn(self, job: str, *, wait: bool) -> Iterator[bool]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(Path(f"{self.path}-locks") / f"{zlib.crc32(job.encode()):08x}", timeout=-1 if wait else 0)
+        try:
+            lock.acquire()
+        except Timeout:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            lock.release()

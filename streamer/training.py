@@ -1,0 +1,134 @@
+"""Trains models on the user's labels, and compares them."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+from sklearn.model_selection import StratifiedGroupKFold
+
+from analyzers.analysis import Model, Reader
+from analyzers.arrays import Array
+from analyzers.errors import MoodwatchError
+from analyzers.learning import learners
+from analyzers.learning.saved import load_model
+from analyzers.sentiment.features import extract
+from analyzers.series.marks import LABELS, UNRATED
+from analyzers.series.voices import wordings
+from analyzers.text.language import ENGLISH, UNDETERMINED, identify, language_code
+from analyzers.text.tokenizer import tokenize
+from analyzers.text.tokens import Batch
+from streamer.labelled import Labelled
+from streamer.scoring import BUILT_IN
+
+CLASSES = LABELS[:UNRATED]
+HELD_OUT_FOLDS = 5  # without cross-validation, one of these is the test
+
+
+class Evaluation(Struct):
+    model: str
+    posts: int
+    accuracy: float
+    macro_recall: float
+    macro_f1: float
+    posts_a_second: int
+    precision: dict[str, float]  # TP / (TP + FP)
+    recall: dict[str, float]  # TP / (TP + FN)
+    f1: dict[str, float]
+    confusion: dict[str, dict[str, int]]  # by true label, then by the label given
+    features: dict[str, list[str]]
+
+
+class Trainer:
+    def __init__(self, examples: Labelled, language: str | None, reader: Reader, most_features: int) -> None:
+        """Without a `language`, the one that most of the texts are in."""
+        self.language = language_code(language) if language else _commonest_language(examples.texts)
+        if self.language == UNDETERMINED:
+            raise MoodwatchError("name the language of the posts with --language and a two-letter code, such as es")
+        self._examples, self._reader, self._most_features = examples, reader, most_features
+        self._batch = reader.read(examples.texts, self.language)
+        if not len(extract(self._batch).values):
+            raise MoodwatchError("the texts have no words to learn from")
+
+    def train(self, learner: str, chosen: Array | None = None) -> Model:
+        """The learner `adapt` corrects the default model."""
+        posts = np.arange(len(self._examples.labels)) if chosen is None else chosen
+        batch, labels = self._batch.only(posts), self._examples.labels[posts]
+        if learner != "adapt":
+            return learners.train(batch, labels, learner, self._most_features)
+        if self.language != ENGLISH:
+            raise MoodwatchError(
+                f"the default model reads English, and these posts are in {self.language}; train from scratch"
+            )
+        return learners.adapt(BUILT_IN["default"](), batch, labels, self._most_features)
+
+    def evaluate(self, models: Sequence[str], learner_names: Sequence[str], folds: int | None) -> list[Evaluation]:
+        """Learners are judged on posts they have not seen, and models on those same posts."""
+        everything = np.arange(len(self._examples.labels))
+        splits = self._splits(folds) if learner_names else [(everything, everything)]
+        features = {
+            CLASSES[label]: names
+            for label, names in learners.telling_features(self._batch, self._examples.labels, 10).items()
+            if names
+        }
+        given = {name: BUILT_IN[name]() if name in BUILT_IN else load_model(Path(name))[1] for name in models}
+        trials = [(name, [(model, test) for _, test in splits]) for name, model in given.items()]
+        trials += [
+            (f"learner {name}", [(self.train(name, seen), test) for seen, test in splits]) for name in learner_names
+        ]
+        return [self._evaluation(name, tests, features) for name, tests in trials]
+
+    def _splits(self, folds: int | None) -> list[tuple[Array, Array]]:
+        """Copies of a text stay on one side, or they would flatter the learner."""
+        labels, count = self._examples.labels, folds or HELD_OUT_FOLDS
+        if (fewest := min(Counter(labels.tolist()).values())) < count:
+            raise MoodwatchError(f"the smallest class has {fewest} posts, and splitting needs {count} of each")
+        groups = wordings(self._batch) % 2000  # the splitter takes time for each group
+        return list(StratifiedGroupKFold(count, shuffle=True, random_state=0).split(labels, labels, groups))[
+            : folds or 1
+        ]
+
+    def _read(self, posts: Array) -> Batch:
+        return self._reader.read([self._examples.texts[post] for post in posts], self.language)
+
+    def _evaluation(self, name: str, tests: list[tuple[Model, Array]], features: dict[str, list[str]]) -> Evaluation:
+        for model, test in tests:
+            model.logits(self._read(test[:1]))  # loading kernels is not part of its speed
+        started = time.perf_counter()
+        guesses = np.concatenate([model.logits(self._read(test)).argmax(axis=1) for model, test in tests])
+        speed, truth = (
+            len(guesses) / (time.perf_counter() - started),
+            np.concatenate([self._examples.labels[test] for _, test in tests]),
+        )
+        present = np.unique(truth)
+        precision, recall, f1, _ = precision_recall_fscore_support(truth, guesses, labels=present, zero_division=0)
+        confusion = confusion_matrix(truth, guesses, labels=range(UNRATED)).tolist()
+
+        def by_class(values: Array) -> dict[str, float]:
+            return {CLASSES[label]: round(float(value), 4) for label, value in zip(present, values, strict=True)}
+
+        accuracy, macro_recall, macro_f1 = (
+            round(float(np.mean(values)), 4) for values in (truth == guesses, recall, f1)
+        )
+        matrix = {CLASSES[label]: dict(zip(CLASSES, confusion[label], strict=True)) for label in present}
+        return Evaluation(
+            name,
+            len(truth),
+            accuracy,
+            macro_recall,
+            macro_f1,
+            int(speed),
+            by_class(precision),
+            by_class(recall),
+            by_class(f1),
+            matrix,
+            features,
+        )
+
+
+def _commonest_language(texts: list[str]) -> str:
+    languages, _ = identify(tokenize(texts[:: len(texts) // 2000 + 1]))
+    return str(Counter(languages.tolist()).most_common(1)[0][0])

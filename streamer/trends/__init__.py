@@ -1,0 +1,1 @@
+"""The time-series job: term counts, phrases, and the upkeep of the index."""

@@ -1,0 +1,95 @@
+"""Keeps the index tidy: merges small segments, and rids it of posts that were deleted, erased or pruned."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from analyzers.arrays import is_among
+from analyzers.series.marks import DAY
+from analyzers.text.tokenizer import tokenize
+from streamer.batches import columns_of, portions
+from streamer.limits import BATCH_POSTS
+from streamer.store import backlog, counters, posts, segments
+from streamer.store.database import Database
+from streamer.store.segments import Outline, Segment
+from streamer.trends.counting import count_days
+
+FAN_IN = 8  # this many segments of like size become one
+
+
+def merge_small_segments(db: Database) -> None:
+    tiers: dict[int, list[Outline]] = defaultdict(list)
+    for outline in segments.outlines(db):
+        if outline.present < BATCH_POSTS // 4:
+            tiers[outline.present.bit_length() // 3].append(outline)
+    for tier in tiers.values():
+        while len(tier) >= FAN_IN:
+            count = int(np.cumsum([outline.present for outline in tier[:500]]).searchsorted(BATCH_POSTS)) + 1
+            rebuild(db, tier[:count])
+            del tier[:count]
+
+
+def rebuild_stale_segments(db: Database, most: int | None = None) -> None:
+    for outline in segments.with_gone_posts(db)[:most]:
+        rebuild(db, [outline])
+
+
+def rebuild(db: Database, outlines: list[Outline]) -> None:
+    """Only the holder of the `track` turn replaces segments, so the slow part needs no lock on the store."""
+    with db.reading():
+        old = [Segment(db, outline) for outline in outlines]
+        kept = posts.by_seq(
+            db, np.concatenate([segment.origins["seq"][segment.within(0, 2**32)] for segment in old]).tolist()
+        )
+    new = []
+    for part in portions(texts := [post.text for post in kept]):
+        some = kept[part]
+        new.append(
+            columns_of(
+                tokenize(texts[part]),
+                posts.marks_of(some),
+                [post.author for post in some],
+                [post.language for post in some],
+            )
+        )
+        new[-1].origins["seq"] = [post.seq for post in some]
+    with db.writing():
+        segments.replace(db, old, new)
+
+
+def erase_authors(db: Database) -> int:
+    if not (erased := posts.pending_erasures(db)):
+        return 0
+    authors, limits = np.array(sorted(erased.items())).T
+    seqs: list[int] = []
+    with db.reading():
+        for segment in segments.overlapping(db):
+            theirs = np.flatnonzero(is_among(segment.origins["author"], authors))
+            if len(theirs):
+                in_time = (
+                    segment.marks["time"][theirs] <= limits[authors.searchsorted(segment.origins["author"][theirs])]
+                )
+                seqs += segment.origins["seq"][theirs[in_time]].tolist()
+    with db.writing():
+        return posts.finish_erasures(db, erased, seqs)
+
+
+def prune(db: Database, before: int) -> int:
+    """Drops the posts of whole UTC days before a time, once their rollups are final. Returns how many."""
+    before -= before % DAY
+    while before > counters.get(db, "pruned_before"):
+        count_days(db, backlog.pending(db, "terms", before))
+        with db.writing():
+            if backlog.pending(db, "alerts", before):
+                return 0  # the alert job has yet to see them
+            if not backlog.pending(db, "terms", before):
+                counters.put(db, "pruned_before", before)
+    dropped, horizon = 0, counters.get(db, "pruned_before")
+    for outline in segments.outlines(db, until=horizon):
+        with db.writing():
+            segment = Segment(db, outline)
+            count = posts.drop(db, segment.origins["seq"][segment.within(0, horizon)].tolist())
+            counters.add(db, "pruned", count)
+        rebuild(db, [outline])
+        dropped += count
+    return dropped

@@ -1,0 +1,15 @@
+<!-- Names the Apache Kafka broker that the tests run. Maven only downloads it. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>moodwatch</groupId>
+  <artifactId>test-broker</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>4.1.2</version>
+    </dependency>
+  </dependencies>
+</project>
