@@ -1,6 +1,8 @@
 """From posts to what the store keeps of them: rows, columns and an index."""
 
+import re
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -28,7 +30,7 @@ def portions(texts: Sequence[str], most: int = MOST_POSTS // 2) -> Iterator[slic
 
 
 def score_posts(analyzer: Analyzer, model: int, posts: list[Post]) -> list[Scored]:
-    if any(post.version for post in posts):  # the first of an id is the one kept
+    if any(map(attrgetter("version"), posts)):  # the first of an id is the one kept
         posts = sorted(posts, key=lambda post: -post.version)
     texts = [post.text for post in posts]
     return [_scored(analyzer, model, posts[part], texts[part]) for part in portions(texts)]
@@ -40,7 +42,9 @@ def _scored(analyzer: Analyzer, model: int, posts: list[Post], texts: list[str])
     # Each value costs time on its way into the database, so columns that hold only their default are left out.
     optional: dict[str, Sequence[Any]] = {
         "author": [post.author for post in posts],
-        "repost_of": [post.repost_of for post in posts],
+        "repost_of": [
+            post.repost_of or (_retweeted(post.text) if post.text.startswith("RT @") else "") for post in posts
+        ],
         "version": [post.version for post in posts],
         "alias": [post.alias for post in posts],
     }
@@ -56,6 +60,11 @@ def _scored(analyzer: Analyzer, model: int, posts: list[Post], texts: list[str])
     return Scored(
         table | rating_columns(marks), columns_of(analysis.batch, marks, optional["author"], analysis.languages)
     )
+
+
+def _retweeted(text: str) -> str:
+    """An old-style retweet names only its author."""
+    return found[1] if (found := re.match(r"RT (@\w{1,100})", text)) else ""
 
 
 def marks_of(analysis: Analysis, times: Sequence[int] | Array, reposts: Sequence[bool] | Array | bool) -> Array:

@@ -2,88 +2,85 @@
 
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
 from analyzers.analysis import Analysis, Analyzer
-from analyzers.arrays import Array, softmax
+from analyzers.arrays import Array, ranges, softmax
 from analyzers.sentiment.blend import shipped_bayes
 from analyzers.sentiment.lexicon import RULES, LexiconModel
 from analyzers.syntax.chunker import CHUNKS, OUTSIDE
 from analyzers.syntax.lemmas import lemma
 from analyzers.syntax.tags import TAGS
-from analyzers.text.language import ENGLISH
-from analyzers.text.tokens import HASHTAG_WORD, WORD
+from analyzers.text.tokens import HASHTAG_WORD, WORD, Batch
 from streamer.rows import Chunk, Explanation, Score, Sentence, Token
 
 _bayes = cache(shipped_bayes)
 
 
 def explanations(analyzer: Analyzer, analysis: Analysis, scores: list[Score], *, trees: bool) -> list[Explanation]:
-    batch, is_english = analysis.batch, analysis.readers == ENGLISH
-    weights = sum(
-        model.token_weights(batch.only(analysis.readers == language)) * _in_posts(analysis, language)
-        for language, model in analyzer.models.items()
-    )
-    bayes = _bayes().token_weights(batch.only(is_english))
+    batch, weights = analysis.batch, np.zeros(analysis.batch.size)
+    for language, model in analyzer.models.items():
+        part = batch.only(analysis.posts_in(language))
+        numbers = ranges(part.starts, part.ends)
+        weights[numbers] = model.token_weights(part)[numbers]
+    bayes, spellings = _bayes().token_weights(batch.only(analysis.english)), batch.spellings()
     parts = {
         name: softmax(model.logits(batch)) @ [-1, 0, 1]
         for name, model in (("lexicon", LexiconModel()), ("nb", _bayes()))
     }
-    spellings = batch.spellings(np.arange(len(batch.tokens)))
     rows = []
     for post, score in enumerate(scores):
-        text, offset, first, last = score.text, batch.characters.offsets[post], batch.starts[post], batch.ends[post]
-        sentences = []
-        for start, end in pairwise([*(first + np.flatnonzero(batch.tokens["opens_sentence"][first:last])), last]):
-            span = slice(start, end)
-            tokens = batch.tokens[span]
-            pieces = [text[begin - offset : stop - offset] for begin, stop in tokens[["start", "end"]].tolist()]
-            shown = _tokens(
-                tokens, pieces, spellings[span], np.asarray(weights)[span], bayes[span], english=bool(is_english[post])
-            )
-            sentences.append(Sentence(shown, _chunks(tokens, text, offset)))
-        alone = {name: round(float(values[post]), 3) for name, values in parts.items() if is_english[post]}
+        reading = _Reading(batch, score.text, batch.characters.offsets[post], bool(analysis.english[post]))
+        first, last = batch.starts[post], batch.ends[post]
+        spans = [
+            slice(*bounds)
+            for bounds in pairwise([*(first + np.flatnonzero(batch.tokens.opens_sentence[first:last])), last])
+        ]
+        sentences = [Sentence(reading.tokens(span, spellings, weights, bayes), reading.chunks(span)) for span in spans]
+        alone = {name: round(float(values[post]), 3) for name, values in parts.items() if reading.is_english}
         rows.append(Explanation(**structs.asdict(score), sentences=sentences, targets=[], parts=alone))
     return rows
 
 
-def _in_posts(analysis: Analysis, language: str) -> Array:
-    return np.repeat(analysis.readers == language, analysis.batch.ends - analysis.batch.starts)
+class _Reading(NamedTuple):
+    """One post of a batch."""
 
+    batch: Batch
+    text: str
+    offset: int
+    is_english: bool
 
-def _tokens(
-    tokens: Array, pieces: list[str], spellings: list[str], weights: Array, bayes: Array, *, english: bool
-) -> list[Token]:
-    """A hashtag stands for the words in it, and takes their weights."""
-    shown: list[Token] = []
-    columns = zip(
-        tokens[["kind", "tag", "valence", "rules"]].tolist(),
-        pieces,
-        spellings,
-        weights.tolist(),
-        bayes.tolist(),
-        strict=True,
-    )
-    for (kind, tag, valence, rules), piece, spelling, weight, odds in columns:
-        if kind == HASHTAG_WORD:
-            shown[-1].words = [*shown[-1].words, spelling]
-        else:
-            base = lemma(spelling, TAGS[tag]) if english and kind == WORD else spelling
-            shown.append(Token(piece, TAGS[tag] if english else None, base or piece, 0))
-        token = shown[-1]
-        token.weight, token.lexicon, token.bayes = (
-            round(old + new, 3) for old, new in ((token.weight, weight), (token.lexicon, valence), (token.bayes, odds))
-        )
-        token.rules = [rule for bit, rule in enumerate(RULES) if rules >> bit & 1 or rule in token.rules]
-    return shown
+    def piece(self, first: int, last: int) -> str:
+        return self.text[self.batch.tokens.start[first] - self.offset : self.batch.tokens.end[last] - self.offset]
 
+    def tokens(self, span: slice, spellings: list[str], weights: Array, bayes: Array) -> list[Token]:
+        """A hashtag stands for the words in it, and takes their weights."""
+        kinds, notes, shown = self.batch.tokens.kind, self.batch.notes, list[Token]()
+        for i in range(span.start, span.stop):
+            if kinds[i] == HASHTAG_WORD:
+                shown[-1].words = [*shown[-1].words, spellings[i]]
+            else:
+                tag = TAGS[notes.tag[i]] if self.is_english else "FW"
+                base = lemma(spellings[i], tag) if self.is_english and kinds[i] == WORD else spellings[i]
+                shown.append(Token(self.piece(i, i), tag, base or self.piece(i, i), 0))
+            token = shown[-1]
+            token.weight, token.lexicon, token.bayes = (
+                round(old + float(new[i]), 3)
+                for old, new in ((token.weight, weights), (token.lexicon, notes.valence), (token.bayes, bayes))
+            )
+            token.rules = [
+                rule for bit, rule in enumerate(RULES) if int(notes.rules[i]) >> bit & 1 or rule in token.rules
+            ]
+        return shown
 
-def _chunks(tokens: Array, text: str, offset: int) -> list[Chunk]:
-    bounds = pairwise([*np.flatnonzero(tokens["opens_chunk"]), len(tokens)])
-    return [
-        Chunk(CHUNKS[tokens["chunk"][first]], text[tokens["start"][first] - offset : tokens["end"][last - 1] - offset])
-        for first, last in bounds
-        if tokens["chunk"][first] != OUTSIDE
-    ]
+    def chunks(self, span: slice) -> list[Chunk]:
+        notes = self.batch.notes
+        bounds = pairwise([*(span.start + np.flatnonzero(notes.opens_chunk[span])), span.stop])
+        return [
+            Chunk(CHUNKS[notes.chunk[first]], self.piece(first, last - 1))
+            for first, last in bounds
+            if notes.chunk[first] != OUTSIDE
+        ]

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 class Job(Protocol):
     interval: float  # seconds between ticks
+    finishes_last: bool  # it needs what the others leave
 
     def tick(self) -> None:
         """Does what is due, unless another process is at it."""
@@ -63,6 +64,11 @@ def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
             ending.set()
     for loop in loops:
         loop.result()
-    for job in jobs:
-        if not stop.is_set():
-            patiently(job.finish, stop)
+    if not stop.is_set():
+        with ThreadPoolExecutor(len(jobs), "job") as threads:
+            for stage in (False, True):
+                list(
+                    threads.map(
+                        lambda job: patiently(job.finish, stop), [job for job in jobs if job.finishes_last == stage]
+                    )
+                )

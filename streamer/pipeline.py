@@ -4,8 +4,8 @@
                                      |-> alert job -> alerts -> outbox -> targets
                                      '-> time-series job -> term counts, phrases
 
-Each source is read and decoded on a thread of its own. Analysis and storing have a thread each,
-and spend most of their time outside the GIL, so the three overlap.
+Each source is read and decoded on a thread of its own. Analysis and storing have theirs, and
+spend most of their time outside the GIL, so the three overlap.
 """
 
 from collections import deque

@@ -24,7 +24,7 @@ class Score(Struct):
 
 class Token(Struct, omit_defaults=True):
     text: str
-    tag: str | None
+    tag: str
     lemma: str
     weight: float  # how far it moved the post from negative towards positive, in log odds
     lexicon: float = 0  # its valence after the rules

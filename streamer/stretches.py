@@ -12,7 +12,7 @@ from analyzers.vocabulary.query import Query
 from streamer.store import mood, segments
 from streamer.store.database import Database
 
-STRETCH_POSTS = 500_000
+STRETCH_POSTS = 300_000
 
 
 class Stretch:

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from analyzers import models
-from analyzers.building import corpora, syntax, text
+from analyzers.building import corpora, lexicon, syntax, text
 
 PARTS = ("text", "syntax", "sentiment")  # each needs those before it
 
@@ -18,13 +18,15 @@ logging.getLogger("analyzers").setLevel(logging.INFO)
 
 if "text" in args.parts:
     text.build_alphabet()
-    text.build_words(corpora.training_texts(args.data))
+    rules = [entry.replace("_", " ") for entries in models.word_lists("rules").values() for entry in entries]
+    known = [*lexicon.published(), *rules, *(sentence.text for sentence in corpora.treebank(args.data))]
+    text.build_words(corpora.training_texts(args.data), known)
 if "syntax" in args.parts:
     sentences = corpora.treebank(args.data)
     models.save("tagger", **syntax.tagger_arrays(sentences))
     syntax.build_lemmas(sentences)
 if "sentiment" in args.parts:
-    from analyzers.building import lexicon, sentiment, teacher
+    from analyzers.building import sentiment, teacher
 
     tuned = teacher.fine_tuned(args.data)
     lexicon.build_lexicon(corpora.training_texts(args.data), tuned)

@@ -14,18 +14,19 @@ from analyzers.arrays import Array, softmax
 from analyzers.building.corpora import LABELLED_SETS, sentiment_set
 from analyzers.building.teacher import Teacher
 from analyzers.sentiment.blend import VOTES, votes
-from analyzers.sentiment.entries import NO_SENSE
-from analyzers.sentiment.features import extract
+from analyzers.sentiment.features import WORDS, extract
 from analyzers.sentiment.lexicon import CONTEXTS, summed_valences
 from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary
 from analyzers.sentiment.naive_bayes import class_counts, multinomial
-from analyzers.sentiment.windows import CHANNELS, EDGE, UNKNOWN, VALENCE_STEPS, Windows
+from analyzers.sentiment.windows import CHANNELS, EDGE, NAMELESS, VALENCE_STEPS, Windows
+from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import Batch
 
 SETS = (*LABELLED_SETS, "unlabelled")
-SET_WEIGHTS = (1.0, 0.6, 0.4, 0.6, 0.6, 0.4)
-HEAD_WEIGHTS = np.array([0.75, 0.25, 0, 0, 0])  # whose idea of "neutral" the teacher speaks with
-OWN_LABEL_SHARES = (0.35, 0.25, 0.1, 0.3, 0.3, 0.0)  # the rest of a target is the teacher's
+SET_WEIGHTS = (1.0, 0.6, 0.4, 0.6, 0.6, 0.5)
+HEAD_WEIGHTS = np.array([0.5, 0.3, 0.2, 0, 0])  # whose idea of "neutral" the teacher speaks with
+OWN_LABEL_SHARES = (0.35, 0.3, 0.15, 0.3, 0.3, 0.0)  # the rest of a target is the teacher's
+BAYES_SCALE = np.float32(0.6)  # words are not independent, which would make it too sure
 FOLDS, EPOCHS, DIMENSIONS, LONGEST = 5, 6, 64, 48
 
 log = logging.getLogger(__name__)
@@ -70,15 +71,15 @@ def _targets(lessons: Lessons) -> tuple[Array, Array]:
 def build_bayes(batch: Batch, lessons: Lessons) -> Array:
     """Saves the model. Returns logits from models that had not seen each text, as the stream's will be."""
     labelled = lessons.labels >= 0
-    keys, seen = np.unique(extract(batch.only(labelled)).values, return_counts=True)
-    vocabulary = Vocabulary(keys[seen >= 4])
+    keys, seen = np.unique(extract(batch.only(labelled), WORDS).values, return_counts=True)
+    vocabulary = Vocabulary(keys[seen >= 2][np.argsort(-seen[seen >= 2], kind="stable")], WORDS)
     features = vocabulary.features(batch)
 
     def fitted(included: Array) -> LinearModel:
         weights = np.array(SET_WEIGHTS)[lessons.sets] * (included & labelled)
         counts = class_counts(features, lessons.labels.clip(0), len(vocabulary.keys), weights)
         log_odds, bias = multinomial(counts * counts.sum() / (CLASSES * counts.sum(axis=0)), smoothing=2.0)
-        return LinearModel(vocabulary, log_odds - log_odds.mean(axis=1, keepdims=True), bias)
+        return LinearModel(vocabulary, BAYES_SCALE * (log_odds - log_odds.mean(axis=1, keepdims=True)), bias)
 
     model = fitted(labelled)
     models.save("bayes", keys=vocabulary.keys, weights=model.weights.round(2).astype("f2"), bias=model.bias)
@@ -91,11 +92,10 @@ def _vocabulary(reader: Reader, batch: Batch) -> dict[int, str]:
     listed = [word for word in wordfreq.top_n_list("en", 40_000) if word.isalpha()]
     listed += [entry for entries in models.word_lists("rules").values() for entry in entries if "_" not in entry]
     extra = reader.read(listed)
-    words = dict(zip(extra.tokens["sense"][extra.starts].tolist(), listed, strict=True))
-    senses, firsts, seen = np.unique(batch.tokens["sense"], return_index=True, return_counts=True)
+    words = dict(zip(extra.notes.sense[extra.starts].tolist(), listed, strict=True))
+    senses, firsts, seen = np.unique(batch.notes.sense, return_index=True, return_counts=True)
     words = dict(zip(senses[seen >= 4].tolist(), batch.spellings(firsts[seen >= 4]), strict=True)) | words
-    del words[NO_SENSE]
-    return words
+    return {row: words[row] for row in sorted(words) if row >= 0}
 
 
 def _word_vectors(words: list[str], teacher: Teacher) -> Array:
@@ -116,19 +116,18 @@ class _Student(torch.nn.Module):
         self.learned = torch.nn.Embedding.from_pretrained(torch.zeros(vectors.shape), freeze=False, sparse=True)
         self.convolution = torch.nn.Linear(DIMENSIONS, 3 * CHANNELS, bias=False)
         self.cues = torch.nn.Embedding.from_pretrained(torch.zeros(VALENCE_STEPS * CONTEXTS, CHANNELS), freeze=False)
-        self.output = torch.nn.Linear(2 * CHANNELS + VOTES, CLASSES)
+        self.output = torch.nn.Linear(CHANNELS + VOTES, CLASSES)
 
     def forward(
         self, rows: torch.Tensor, cues: torch.Tensor, present: torch.Tensor, voted: torch.Tensor
     ) -> torch.Tensor:
         if self.training:  # names and new words will turn up anywhere
-            rows = torch.where((torch.rand(rows.shape) < 0.04) & present, UNKNOWN, rows)
+            rows = torch.where((torch.rand(rows.shape) < 0.04) & present, NAMELESS, rows)
         rows = rows % len(self.given)
         before, word, after = self.convolution(self.given[rows] + self.learned(rows)).split(CHANNELS, dim=2)
         sums = before[:, :-2] + word[:, 1:-1] + after[:, 2:] + self.cues(cues[:, 1:-1])
         activations = sums.relu() * present[:, 1:-1, None]
-        means = activations.sum(1) / present.sum(1, keepdim=True).clamp(min=1)
-        logits: torch.Tensor = self.output(torch.cat([activations.amax(1), means, voted], dim=1))
+        logits: torch.Tensor = self.output(torch.cat([activations.amax(1), voted], dim=1))
         return logits
 
 
@@ -175,7 +174,7 @@ def build_blend(lessons: Lessons, teacher: Teacher) -> None:
     batch = reader.read([text.replace(" \ufe0f", "") for text in lessons.texts])  # left where emoji were cut out
     voted = votes(summed_valences(batch), build_bayes(batch, lessons))
     words = _vocabulary(reader, batch)
-    keys, vectors = np.array(list(words)), _word_vectors(list(words.values()), teacher)
+    keys, vectors = word_model().keys[list(words)], _word_vectors(list(words.values()), teacher)
     inputs = Windows.folded(keys, vectors, np.zeros((DIMENSIONS, 3 * CHANNELS)), np.zeros((1, CHANNELS))).inputs(batch)
     learned = {
         name: value.numpy() for name, value in _trained(vectors, batch, inputs, voted, lessons).state_dict().items()

@@ -8,11 +8,23 @@ import wordfreq
 from analyzers import models
 from analyzers.arrays import Array, packed
 from analyzers.building.corpora import Sentence
-from analyzers.syntax.hmm import BOUNDARY, CANDIDATES, LONGEST_SUFFIX, SHAPES, shape_of, suffix_key
+from analyzers.syntax.hmm import (
+    BOUNDARY,
+    CANDIDATES,
+    CHOICE,
+    IMPOSSIBLE,
+    LONGEST_SUFFIX,
+    SHAPES,
+    Tagger,
+    log_units,
+    row_of,
+    shape_of,
+    suffix_key,
+)
 from analyzers.syntax.lemmas import stem
 from analyzers.syntax.tags import TAGS
-from analyzers.text.tokenizer import tokenize
-from analyzers.text.tokens import EMOJI, EMOTICON, HASHTAG, LINK, MENTION, WORD, Batch
+from analyzers.text.tokenizer import tokenize, word_model
+from analyzers.text.tokens import EMOJI, EMOTICON, HASHTAG, LINK, MENTION, UNKNOWN, WORD, Batch
 
 WORDS_WITH_STATES = 150
 RARE = 5  # words seen this seldom stand in for unknown ones
@@ -30,7 +42,11 @@ def gold_tags(sentences: list[Sentence], batch: Batch) -> Array:
             place = max(place, sentence.text.find(word.text, place))
             tags[offset + place : offset + place + len(word.text)] = TAGS.index(word.tag)
             place += len(word.text)
-    return np.asarray(tags[batch.tokens["start"]])
+    return np.asarray(tags[batch.tokens.start])
+
+
+def _word_keys(batch: Batch) -> list[int]:
+    return list(np.where(batch.tokens.word == UNKNOWN, batch.tokens.key, word_model().keys[batch.tokens.word]).tolist())
 
 
 def _shares(counts: Array) -> Array:
@@ -39,16 +55,17 @@ def _shares(counts: Array) -> Array:
 
 def _tag_probabilities(batch: Batch, tags: Array) -> dict[int, Array]:
     """P(tag | key, shape) for each word and suffix, each smoothed towards the next shorter suffix."""
-    seen = Counter(batch.tokens["word"].tolist())
+    tokens, words = batch.tokens, _word_keys(batch)
+    seen = Counter(words)
     counts: dict[int, Array] = defaultdict(lambda: np.zeros((SHAPES, len(TAGS))))
     shorter: dict[int, int | None] = {}
-    for token, tag in zip(batch.tokens, tags, strict=True):
-        lengths = range(min(LONGEST_SUFFIX, token["end"] - token["start"]) + 1)
-        chain = [suffix_key(batch.characters.folded, token["end"], length, token["kind"]) for length in lengths]
-        chain.append(word := int(token["word"]))
+    for i, (word, tag) in enumerate(zip(words, tags, strict=True)):
+        lengths = range(min(LONGEST_SUFFIX, tokens.end[i] - tokens.start[i]) + 1)
+        chain = [suffix_key(batch.characters.folded, tokens.end[i], length, tokens.kind[i]) for length in lengths]
+        chain.append(word)
         shorter |= zip(chain, [None, *chain], strict=False)
-        for key in chain if seen[word] <= RARE or token["kind"] != WORD else [word]:
-            counts[key][shape_of(token["casing"], token["opens_sentence"]), tag] += 1
+        for key in chain if seen[word] <= RARE or tokens.kind[i] != WORD else [word]:
+            counts[key][shape_of(tokens.casing[i], tokens.opens_sentence[i]), tag] += 1
 
     overall = sum(counts[word] for word in seen) + 0.5
     shape_given_tag = overall / np.sum(overall, axis=0)
@@ -67,7 +84,7 @@ def _tag_probabilities(batch: Batch, tags: Array) -> dict[int, Array]:
     kept = {key: smoothed(key) for key, count in list(counts.items()) if key in seen or count.sum() > 2}
     certain = np.eye(len(TAGS))[:, None, :].repeat(SHAPES, axis=1)
     fixed = tokenize(list(FIXED_WORDS))
-    for key, tag in zip(fixed.tokens["word"][fixed.starts].tolist(), FIXED_WORDS.values(), strict=True):
+    for key, tag in zip(np.array(_word_keys(fixed))[fixed.starts].tolist(), FIXED_WORDS.values(), strict=True):
         kept[key] = certain[TAGS.index(tag)]
     return kept | {
         suffix_key(batch.characters.folded, 0, 0, kind): certain[TAGS.index(tag)] for kind, tag in FIXED_KINDS.items()
@@ -89,7 +106,7 @@ def _transitions(states: Array, opens_sentence: Array, tag_of_state: Array) -> A
 
 def tagger_arrays(sentences: list[Sentence]) -> dict[str, Array]:
     batch = tokenize([sentence.text for sentence in sentences])
-    tags, words = gold_tags(sentences, batch), batch.tokens["word"].tolist()
+    tags, words = gold_tags(sentences, batch), _word_keys(batch)
     frequent = {word for word, _ in Counter(words).most_common(WORDS_WITH_STATES)}
     uses = Counter(zip(words, tags.tolist(), strict=True))
     own = [(word, tag) for (word, tag), count in uses.items() if word in frequent and count > 3]
@@ -108,14 +125,23 @@ def tagger_arrays(sentences: list[Sentence]) -> dict[str, Array]:
             for key, row in zip(probabilities, best.tolist(), strict=True)
         ]
     )
-    unlikely = chances < 0.003
-    return {
-        "keys": np.array(list(probabilities)),
-        "states": np.where(unlikely, BOUNDARY, candidates).astype(np.int16),
-        "emissions": np.log(np.where(unlikely, 1, chances / priors[candidates])).round(1).astype("f2"),
-        "transitions": np.log(_transitions(states, batch.tokens["opens_sentence"], tag_of_state)).astype("f2"),
+    choices = np.zeros(candidates.shape, CHOICE)
+    choices["state"] = np.where(chances < 0.003, BOUNDARY, candidates)
+    choices["emission"] = np.where(chances < 0.003, IMPOSSIBLE, log_units(chances / priors[candidates] + 1e-9))
+    transitions = log_units(_transitions(states, batch.tokens.opens_sentence, tag_of_state))
+    keys = np.array(list(probabilities))
+    rows = word_model().by_row(keys, np.arange(len(keys)), -1, "i4")
+    arrays = {
+        "keys": keys,
+        "rows": rows,
+        "choices": choices,
+        "transitions": transitions,
         "tags": tag_of_state.clip(0).astype(np.uint8),
     }
+    tagger, common = Tagger.of(arrays), tokenize(wordfreq.top_n_list("en", 100_000))
+    for i in np.flatnonzero(common.tokens.word > LINK).tolist():
+        rows[common.tokens.word[i]] = row_of(tagger, common, i)
+    return arrays
 
 
 def build_lemmas(sentences: list[Sentence]) -> None:

@@ -17,7 +17,7 @@ NEIGHBOURS = 25
 class _Opaque:
     def token_weights(self, batch: Batch) -> Array:
         """It judges a post whole, so no token has a weight of its own."""
-        return np.zeros(len(batch.tokens))
+        return np.zeros(batch.size)
 
 
 def _vote(similarities: Array, labels: Array) -> Array:
@@ -114,6 +114,6 @@ def _size(text: bytes) -> int:
 
 def plain_texts(batch: Batch) -> list[str]:
     return [
-        " ".join(batch.spellings(np.arange(first, last))) or " "
+        " ".join(batch.spellings(slice(first, last))) or " "
         for first, last in zip(batch.starts, batch.ends, strict=True)
     ]

@@ -14,7 +14,7 @@ from analyzers.analysis import Model
 from analyzers.arrays import Array, packed, softmax
 from analyzers.learning.classifiers import Adapted, Compression, Neighbours, Tree, plain_texts
 from analyzers.sentiment import naive_bayes
-from analyzers.sentiment.features import Features, describe, extract
+from analyzers.sentiment.features import LETTERS, PAIRS, Features, describe, extract
 from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary
 from analyzers.text.tokens import Batch
 
@@ -32,12 +32,12 @@ class Lesson(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch, labels: Array, most_features: int) -> "Lesson":
-        letters = len(labels) < LETTERS_BELOW
-        keys, uses = np.unique(extract(batch, letters=letters).values, return_counts=True)
-        vocabulary = Vocabulary(keys[uses >= min(2, uses.max(initial=0))], letters)
+        grain = LETTERS if len(labels) < LETTERS_BELOW else PAIRS
+        keys, uses = np.unique(extract(batch, grain).values, return_counts=True)
+        vocabulary = Vocabulary(keys[uses >= min(2, uses.max(initial=0))], grain)
         if len(vocabulary.keys) > most_features:
             scores = chi2(cls(batch, labels, vocabulary, vocabulary.features(batch)).matrix(), labels)[0]
-            vocabulary = Vocabulary(vocabulary.keys[np.argsort(-scores, kind="stable")[:most_features]], letters)
+            vocabulary = Vocabulary(vocabulary.keys[np.argsort(-scores, kind="stable")[:most_features]], grain)
         return cls(batch, labels, vocabulary, vocabulary.features(batch))
 
     def matrix(self) -> Any:

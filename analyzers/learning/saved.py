@@ -32,7 +32,7 @@ def save_model(path: Path, model: Model, language: str) -> None:
         "kind": next(name for name, kind in _KINDS.items() if isinstance(own, kind)),
     }
     if vocabulary := arrays.pop("vocabulary", None):
-        arrays["keys"], header["letters"] = vocabulary.keys, vocabulary.letters
+        arrays["keys"], header["grain"] = vocabulary.keys, vocabulary.grain
     with path.open("wb") as file:
         np.savez_compressed(file, header=packed([json.dumps(header)]), **arrays)
 
@@ -67,11 +67,12 @@ def load_model(path: Path) -> tuple[str, Model]:
 def _model(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
     keys = arrays.pop("keys", None)
     model = _KINDS[header["kind"]](
-        **arrays, **({} if keys is None else {"vocabulary": Vocabulary(keys, bool(header["letters"]))})
+        **arrays, **({} if keys is None else {"vocabulary": Vocabulary(keys, int(header["grain"]))})
     )
     # Kernels trust their arrays, so shapes are checked before one runs.
     if isinstance(model, LinearModel) and (
         model.weights.shape != (len(model.vocabulary.keys), CLASSES)
+        or model.bias.shape != (CLASSES,)
         or model.weights.dtype != "f4"
         or len(model.weights) >= 1 << 24
     ):

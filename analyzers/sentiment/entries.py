@@ -7,82 +7,106 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import kernel
+from analyzers.compiled import kernel, step
 from analyzers.hashing import pair, table_of
 from analyzers.syntax.tags import tag_bits
-from analyzers.text.tokenizer import alphabet, tokenize
-from analyzers.text.tokens import HASHTAG, Batch
+from analyzers.text.tokenizer import tokenize, word_model
+from analyzers.text.tokens import HASHTAG, NO_SENSE, UNKNOWN, Batch, Tokens
 
-ROLES = ("none", "opinion", "negator", "booster", "contrast", "concession", "name", "name_if_capitalised", "own")
-NONE, OPINION, NEGATOR, BOOSTER, CONTRAST, CONCESSION, NAME, NAME_IF_CAPITALISED, OWN = range(len(ROLES))
-NO_SENSE = 0  # the sense of a name
+ROLES = (
+    "none",
+    "opinion",
+    "negator",
+    "booster",
+    "contrast",
+    "concession",
+    "face",
+    "own",
+    "name",
+    "name_if_capitalised",
+)
+NONE, OPINION, NEGATOR, BOOSTER, CONTRAST, CONCESSION, FACE, OWN, NAME, NAME_IF_CAPITALISED = range(len(ROLES))
+# Bits that say at a glance whether a word needs a closer look.
+IS_ENTRY, OPENS_PHRASE, SECOND_IN_PHRASE, IS_NAME, IS_NAME_IF_CAPITALISED = (1 << bit for bit in range(5))
 ANY_TAG = -1
-STRONGEST = 4
-# Trained models have not seen the user's meaning of a word, so they read one of these in its place.
+# Trained models have seen few emoji, and none of the user's meanings, so they read one of these in their place.
 STAND_INS = {-4: "horrible", -3: "terrible", -2: "bad", -1: "poor", 1: "nice", 2: "good", 3: "great", 4: "amazing"}
+FACES = {-1: ":(", 1: ":)"}
 
 ENTRY = np.dtype(
-    [("tags", np.int64), ("sense", np.int64), ("value", np.float32), ("role", np.uint8), ("goes_on", bool)], align=True
+    [("tags", np.int64), ("sense", np.int32), ("value", np.float32), ("role", np.uint8), ("goes_on", bool)], align=True
 )
 
 
 class Entries(NamedTuple):
     table: Array
     rows: Array
+    flags: Array  # by word
+    word_keys: Array  # by word
 
     @classmethod
-    def load(cls, own: Mapping[str, float]) -> "Entries":
-        """Later entries override earlier ones, so the user's `own` valences win."""
-        shipped = models.load("lexicon")
+    def load(cls, own: Mapping[str, float], *, english: bool = True) -> "Entries":
+        """Later entries override earlier ones, so the user's `own` win. Other languages have only those."""
+        shipped = {name: values[: None if english else 0] for name, values in models.load("lexicon").items()}
+        lists = models.word_lists("rules") if english else {}
         rules = [
-            (entry.replace("_", " "), _rule(*heading.split()))
-            for heading, entries in models.word_lists("rules").items()
+            (entry.replace("_", " "), rule)
+            for heading, entries in lists.items()
+            for rule in [_rule(*heading.split())]
             for entry in entries
         ]
-        rules += [(phrase, (ANY_TAG, _stand_in(valence), valence, OWN, False)) for phrase, valence in own.items()]
-        phrase_keys, opening_keys = keys_of_phrases([phrase for phrase, _ in rules])
+        rules += [(phrase, _rule("own", str(valence))) for phrase, valence in own.items()]
+        batch, chains = _chained([phrase for phrase, _ in rules])
+        is_opening = batch.tokens.kind != HASHTAG
+        is_opening[batch.ends - 1] = False
 
         listed = np.zeros(len(shipped["keys"]), ENTRY)
         listed["tags"], listed["value"], listed["role"] = ANY_TAG, shipped["valences"], shipped["roles"]
-        keys = np.concatenate([opening_keys, shipped["keys"], phrase_keys])
+        keys = np.concatenate([chains[is_opening], shipped["keys"], chains[batch.ends - 1]])
         rows = np.concatenate(
-            [np.zeros(len(opening_keys), ENTRY), listed, np.array([rule for _, rule in rules], ENTRY)], dtype=ENTRY
+            [np.zeros(is_opening.sum(), ENTRY), listed, np.array([rule for _, rule in rules], ENTRY)], dtype=ENTRY
         )
-        rows["goes_on"] = np.isin(keys, opening_keys)
-        return cls(table_of(keys), rows)
+        rows["goes_on"] = np.isin(keys, chains[is_opening])
 
-    def only_own(self) -> "Entries":
-        """For other languages, where an English word's twin may mean anything."""
-        rows = self.rows.copy()
-        rows["role"][rows["role"] != OWN] = NONE
-        return Entries(self.table, rows)
+        words = word_model()
+        flag_of_role = np.array([0, *[IS_ENTRY] * (NAME - 1), IS_NAME, IS_NAME_IF_CAPITALISED])
+        flags = words.by_row(keys, flag_of_role[rows["role"]] | OPENS_PHRASE * rows["goes_on"], 0, "u1")
+        flags[batch.tokens.word[np.flatnonzero(is_opening) + 1]] |= SECOND_IN_PHRASE
+        if (batch.tokens.word[batch.starts[len(rules) - len(own) :]] == UNKNOWN).any() or any(
+            "#" in phrase for phrase in own
+        ):
+            flags[UNKNOWN] |= IS_ENTRY
+        return cls(table_of(keys), rows, flags, words.keys)
 
 
 def _rule(role: str, value: str = "0", *tags: str) -> tuple[int, int, float, int, bool]:
-    return tag_bits(*tags) if tags else ANY_TAG, NO_SENSE, float(value), ROLES.index(role), False
+    valence = float(value)
+    strength = int(np.sign(valence) * min(np.ceil(abs(valence)), max(STAND_INS)))
+    stand_in = {"own": STAND_INS.get(strength), "face": FACES.get(int(np.sign(valence)))}.get(role)
+    sense = int(tokenize([stand_in]).tokens.word[0]) if stand_in else NO_SENSE
+    return tag_bits(*tags) if tags else ANY_TAG, sense, valence, ROLES.index(role), False
 
 
-def _stand_in(valence: float) -> int:
-    strength = int(np.sign(valence) * min(np.ceil(abs(valence)), STRONGEST))
-    return int(alphabet().keys([STAND_INS[strength]])[0]) if strength else NO_SENSE
+@step
+def word_key(word_keys: Array, tokens: Tokens, i: int) -> int:
+    """The key of a token made regular, which for an unknown word is its own."""
+    return int(word_keys[tokens.word[i]] if tokens.word[i] != UNKNOWN else tokens.key[i])
 
 
-def keys_of_phrases(phrases: list[str]) -> tuple[Array, Array]:
-    """The key of each phrase, and the keys of their unfinished beginnings. A hashtag counts as its words."""
+def _chained(phrases: list[str]) -> tuple[Batch, Array]:
+    """For each token, the key of its phrase so far. A hashtag counts as its words."""
     batch = tokenize(phrases)
-    keys = np.zeros(len(batch.tokens), np.int64)
-    _chain(batch, keys)
-    is_opening = batch.tokens["kind"] != HASHTAG
-    is_opening[batch.ends - 1] = False
-    return keys[batch.ends - 1], keys[is_opening]
+    keys = np.zeros(batch.size, np.int64)
+    _chain(batch, word_model().keys, keys)
+    return batch, keys
 
 
 @kernel
-def _chain(batch: Batch, keys: Array) -> None:
+def _chain(batch: Batch, word_keys: Array, keys: Array) -> None:
     for post in range(len(batch.starts)):
         key = 0
-        for number in range(batch.starts[post], batch.ends[post]):
-            token = batch.tokens[number]
-            if token.kind != HASHTAG:
-                key = pair(key, token.word) if key else token.word
-            keys[number] = key
+        for i in range(batch.starts[post], batch.ends[post]):
+            if batch.tokens.kind[i] != HASHTAG:
+                word = word_key(word_keys, batch.tokens, i)
+                key = pair(key, word) if key else word
+            keys[i] = key

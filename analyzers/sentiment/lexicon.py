@@ -9,26 +9,32 @@ from analyzers.sentiment.entries import (
     BOOSTER,
     CONCESSION,
     CONTRAST,
+    FACE,
+    IS_ENTRY,
+    IS_NAME,
+    IS_NAME_IF_CAPITALISED,
     NAME,
-    NAME_IF_CAPITALISED,
     NEGATOR,
-    NO_SENSE,
     NONE,
+    OPENS_PHRASE,
     OPINION,
     OWN,
+    SECOND_IN_PHRASE,
     Entries,
+    word_key,
 )
 from analyzers.syntax.chunker import ADJECTIVE_PHRASE, NOUN_PHRASE
 from analyzers.syntax.tags import tag_bits
 from analyzers.text.sentences import sentence_end
-from analyzers.text.tokens import ALL_CAPITALS, HASHTAG, HASHTAG_WORD, LOWER_CASE, SIGN, Batch
+from analyzers.text.tokens import ALL_CAPITALS, HASHTAG, HASHTAG_WORD, LOWER_CASE, NO_SENSE, SIGN, Batch, Notes
 
 # Bits of a token's `rules`. The lowest three are its context, which trained models see too.
 RULES = ("negated", "set aside", "after contrast", "boosted", "emphasised", "own word", "repeated")
 NEGATED, SET_ASIDE, AFTER_CONTRAST, BOOSTED, EMPHASISED, OWN_WORD, REPEATED = (1 << bit for bit in range(7))
 CONTEXTS = 8
 
-NEGATION_REACH = 6  # tokens, if no chunk ends it first
+NEGATION_REACH, CONCESSION_REACH = 6, 20  # tokens, if nothing ends them first
+REMEMBERED_OPINIONS = 50
 NEGATED_PRAISE, NEGATED_BLAME = -0.75, -0.5  # "not good" is worse than "not bad" is good
 SET_ASIDE_WEIGHT, CONTRAST_WEIGHT, EMPHASIS_WEIGHT = 0.4, 1.4, 1.25
 STRONGEST_BOOST = 2.0
@@ -38,134 +44,152 @@ _CONJUNCTIONS, _PRONOUNS, _HYPHEN = tag_bits("CC", "WRB"), tag_bits("PRP"), tag_
 
 def read_opinions(entries: Entries, batch: Batch) -> None:
     """Fills in each token's `valence`, `rules` and `sense`."""
-    _read(entries, batch, np.full(2 * len(entries.rows), -1, np.int32))
+    _read(entries, batch, np.empty(batch.size + 1, np.int64), np.empty((batch.size + 1, 2), np.int64))
 
 
 @step
-def _longest_entry(entries: Entries, tokens: Array, first: int, limit: int) -> tuple[int, int]:
-    """The row and end of the longest entry that starts here and fits the tag, or -1 and the next token."""
-    found, end, i, key = -1, first + 1, first + 1, tokens[first].word
+def _glance(entries: Entries, batch: Batch, first: int, last: int, notable: Array) -> int:
+    """Takes the sense from names, and lists the few tokens at which an entry may start."""
+    tokens, count = batch.tokens, 0
+    for i in range(first, last):
+        flags, next_flags = entries.flags[tokens.word[i]], entries.flags[tokens.word[min(i + 1, last - 1)]]
+        is_name = (flags & IS_NAME > 0) | ((flags & IS_NAME_IF_CAPITALISED > 0) & (tokens.casing[i] != LOWER_CASE))
+        batch.notes.sense[i] = NO_SENSE if is_name else tokens.word[i]
+        notable[count] = i
+        count += (flags & IS_ENTRY > 0) | ((flags & OPENS_PHRASE > 0) & (next_flags & SECOND_IN_PHRASE > 0))
+    return count
+
+
+@step
+def _longest_entry(entries: Entries, batch: Batch, first: int, limit: int) -> tuple[int, int]:
+    """The row and end of the longest entry that starts here and fits the tag, or -1."""
+    found, end, i, key = -1, first + 1, first + 1, word_key(entries.word_keys, batch.tokens, first)
     row = find(entries.table, key)
     while row >= 0:
         entry = entries.rows[row]
-        if entry.role != NONE and entry.tags >> tokens[first].tag & 1:
+        if NONE < entry.role < NAME and entry.tags >> batch.notes.tag[first] & 1:
             found, end = row, i
-        if not entry.goes_on or i == limit:
+        if not entry.goes_on or i == limit or batch.tokens.opens_sentence[i]:
             break
-        key, i = pair(key, tokens[i].word), i + 1
+        key, i = pair(key, word_key(entries.word_keys, batch.tokens, i)), i + 1
         row = find(entries.table, key)
     return found, end
 
 
 @step
-def _ends_clause(tokens: Array, i: int) -> bool:
-    token = tokens[i]
-    return bool(
-        (token.kind >= SIGN and token.kind <= HASHTAG and not _HYPHEN >> token.tag & 1)
-        or _CONJUNCTIONS >> token.tag & 1
-    )
-
-
-@step
-def _negate(tokens: Array, first: int, limit: int) -> bool:
-    """Negation runs through the verbs, to the end of the first noun or adjective phrase. False if it meets nothing."""
-    for i in range(first, min(limit, first + NEGATION_REACH)):
-        if _ends_clause(tokens, i):
-            return i > first
-        if i > first and tokens[i].opens_chunk:
-            previous = tokens[i - 1]
-            if previous.chunk in (NOUN_PHRASE, ADJECTIVE_PHRASE) and not _PRONOUNS >> previous.tag & 1:
-                break
-        tokens[i].rules |= NEGATED
-    return first < limit
-
-
-@step
-def _mark(tokens: Array, first: int, last: int, rule: int) -> None:
-    for i in range(first, last):
-        tokens[i].rules |= rule
-
-
-@step
-def _clause_end(tokens: Array, i: int, limit: int) -> int:
-    while i < limit and not _ends_clause(tokens, i):
+def _clause_end(batch: Batch, i: int, limit: int) -> int:
+    while i < limit and not batch.tokens.opens_sentence[i]:
+        tag = batch.notes.tag[i]
+        if (SIGN <= batch.tokens.kind[i] <= HASHTAG and not _HYPHEN >> tag & 1) or _CONJUNCTIONS >> tag & 1:
+            break
         i += 1
     return i
 
 
 @step
-def _read_sentence(entries: Entries, tokens: Array, first: int, last: int, post: int, last_seen: Array) -> None:
-    i, boost, clause, opinion = first, 1.0, first, 0.0
-    while i < last:
-        token = tokens[i]
-        row, end = _longest_entry(entries, tokens, i, last)
-        role, value = (entries.rows[row].role, entries.rows[row].value) if row >= 0 else (NONE, 0.0)
-        if role == NAME or (role == NAME_IF_CAPITALISED and token.casing != LOWER_CASE):
-            token.sense = NO_SENSE
-        elif role == NEGATOR:
-            if not _negate(tokens, end, last) and clause > first:  # "it should be good, but it is not"
-                token.valence = -max(opinion, 0.0)
-        elif role == CONTRAST:
-            _mark(tokens, clause, i, SET_ASIDE)
-            _mark(tokens, end, last, AFTER_CONTRAST)
-            clause = end
-        elif role == CONCESSION:
-            _mark(tokens, end, _clause_end(tokens, end, last), SET_ASIDE)
-        elif role in (OPINION, OWN):
-            token.valence, opinion = value * boost, opinion + value
-            token.rules |= BOOSTED if boost != 1.0 and value else 0
-            # Saying a thing twice makes it no truer: length alone must not make a score extreme.
-            use = 2 * row + (token.rules & NEGATED)
-            token.rules |= REPEATED if last_seen[use] == post else 0
-            last_seen[use] = post
-        if role == OWN:
-            for within in range(i, end):
-                tokens[within].sense = entries.rows[row].sense if within == i else NO_SENSE
-            _mark(tokens, i, end, OWN_WORD)
-        if role == BOOSTER:
-            boost = min(boost * value, STRONGEST_BOOST)
-        elif token.valence or (end < last and tokens[end].opens_chunk):  # a boost lasts through one chunk
-            boost = 1.0
-        i = end
+def _negation_end(batch: Batch, first: int, limit: int) -> int:
+    """Negation runs through the verbs, to the end of the first noun or adjective phrase."""
+    notes, end = batch.notes, _clause_end(batch, first, min(limit, first + NEGATION_REACH))
+    for i in range(first + 1, end):
+        if (
+            notes.opens_chunk[i]
+            and notes.chunk[i - 1] in (NOUN_PHRASE, ADJECTIVE_PHRASE)
+            and not _PRONOUNS >> notes.tag[i - 1] & 1
+        ):
+            return i
+    return end
 
 
 @step
-def _apply_rules(tokens: Array, i: int) -> None:
-    token = tokens[i]
-    if token.kind <= HASHTAG_WORD and (token.stretched or token.casing == ALL_CAPITALS):
-        token.rules |= EMPHASISED
-        token.valence *= EMPHASIS_WEIGHT
-    if token.rules & NEGATED:
-        token.valence *= NEGATED_PRAISE if token.valence > 0 else NEGATED_BLAME
-    if token.rules & (SET_ASIDE | AFTER_CONTRAST):
-        token.valence *= SET_ASIDE_WEIGHT if token.rules & SET_ASIDE else CONTRAST_WEIGHT
-    if token.rules & REPEATED:
-        token.valence = 0.0
+def _mark(notes: Notes, first: int, last: int, rule: int) -> None:
+    for i in range(first, last):
+        notes.rules[i] |= rule
+
+
+@step
+def _clause_start(batch: Batch, i: int) -> int:
+    """Back to the start of the sentence, or to the last contrast in it."""
+    while not batch.tokens.opens_sentence[i] and not batch.notes.rules[i - 1] & SET_ASIDE:
+        i -= 1
+    return i
+
+
+@step
+def _read_entries(entries: Entries, batch: Batch, notable: Array, last: int, opinions: Array) -> int:
+    """Marks the reach of each rule, and lists the opinions as (token, entry)."""
+    notes, count, done, boost, boosted = batch.notes, 0, 0, 1.0, -1
+    for i in notable:
+        row, end = _longest_entry(entries, batch, i, last)
+        if row < 0 or i < done:
+            continue
+        entry, done = entries.rows[row], end
+        # A boost reaches the next word, or the next but one within a chunk: "such a mess".
+        boost = boost if i == boosted or (i == boosted + 1 and not notes.opens_chunk[i]) else 1.0
+        if entry.role == BOOSTER:
+            boost, boosted = min(boost * entry.value, STRONGEST_BOOST), end
+        elif entry.role == NEGATOR:
+            reach = _negation_end(batch, end, last)
+            _mark(notes, end, reach, NEGATED)
+            if reach == end and count and notes.rules[i] & AFTER_CONTRAST:  # "it should be good, but it is not"
+                notes.valence[i] = -max(notes.valence[opinions[count - 1, 0]], 0.0)
+        elif entry.role == CONTRAST:
+            _mark(notes, _clause_start(batch, i), i, SET_ASIDE)
+            if not notes.rules[i] & AFTER_CONTRAST:
+                _mark(notes, end, sentence_end(batch.tokens, i, last), AFTER_CONTRAST)
+        elif entry.role == CONCESSION:
+            _mark(notes, end, _clause_end(batch, end, min(last, end + CONCESSION_REACH)), SET_ASIDE)
+        else:
+            notes.valence[i] = entry.value * boost
+            notes.rules[i] |= BOOSTED * (boost != 1.0)
+            opinions[count, 0], opinions[count, 1], count = i, row, count + 1
+        is_idiom = entry.role == OPINION and entry.value == 0 and end > i + 1  # its words do not mean what they say
+        if entry.role in (FACE, OWN) or is_idiom:
+            notes.sense[i:end] = NO_SENSE
+            notes.sense[i] = entry.sense
+            _mark(notes, i, end, OWN_WORD * (entry.role == OWN))
+    return count
+
+
+@step
+def _weigh(batch: Batch, opinions: Array, number: int) -> None:
+    notes, i = batch.notes, opinions[number, 0]
+    if batch.tokens.kind[i] <= HASHTAG_WORD and batch.tokens.casing[i] >= ALL_CAPITALS:
+        notes.rules[i] |= EMPHASISED
+        notes.valence[i] *= EMPHASIS_WEIGHT
+    if notes.rules[i] & NEGATED:
+        notes.valence[i] *= NEGATED_PRAISE if notes.valence[i] > 0 else NEGATED_BLAME
+    if notes.rules[i] & (SET_ASIDE | AFTER_CONTRAST):
+        notes.valence[i] *= SET_ASIDE_WEIGHT if notes.rules[i] & SET_ASIDE else CONTRAST_WEIGHT
+    # Saying a thing twice makes it no truer: length alone must not make a score extreme.
+    for earlier in range(max(number - REMEMBERED_OPINIONS, 0), number):
+        if (
+            opinions[earlier, 1] == opinions[number, 1]
+            and not (notes.rules[opinions[earlier, 0]] ^ notes.rules[i]) & NEGATED
+        ):
+            notes.rules[i] |= REPEATED
+            notes.valence[i] = 0.0
 
 
 @kernel
-def _read(entries: Entries, batch: Batch, last_seen: Array) -> None:
+def _read(entries: Entries, batch: Batch, notable: Array, opinions: Array) -> None:
     for post in range(len(batch.starts)):
-        first = batch.starts[post]
-        while first < batch.ends[post]:
-            last = sentence_end(batch.tokens, first, batch.ends[post])
-            _read_sentence(entries, batch.tokens, first, last, post, last_seen)
-            for i in range(first, last):
-                if batch.tokens[i].valence:
-                    _apply_rules(batch.tokens, i)
-            first = last
+        count = _glance(entries, batch, batch.starts[post], batch.ends[post], notable)
+        for number in range(_read_entries(entries, batch, notable[:count], batch.ends[post], opinions)):
+            _weigh(batch, opinions, number)
 
 
 @kernel
-def _sum_valences(batch: Batch, sums: Array) -> None:
+def _sum_valences(valences: Array, starts: Array, ends: Array, sums: Array) -> None:
     for post in range(len(sums)):
-        for token in batch.tokens[batch.starts[post] : batch.ends[post]]:
-            sums[post] += token.valence
+        total = np.float32(0)
+        for valence in valences[starts[post] : ends[post]]:
+            total += valence
+        sums[post] = total
 
 
 def summed_valences(batch: Batch) -> Array:
-    sums = np.zeros(len(batch.starts), np.float32)
-    _sum_valences(batch, sums)
+    sums = np.empty(len(batch.starts), np.float32)
+    _sum_valences(batch.notes.valence, batch.starts, batch.ends, sums)
     return sums
 
 
@@ -177,4 +201,4 @@ class LexiconModel:
         return np.column_stack([-half, np.full_like(half, NEUTRAL_BAND / 2), half])
 
     def token_weights(self, batch: Batch) -> Array:
-        return batch.tokens["valence"]
+        return batch.notes.valence

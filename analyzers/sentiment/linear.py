@@ -8,7 +8,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.compiled import kernel
 from analyzers.hashing import table_of
-from analyzers.sentiment.features import Features, extract
+from analyzers.sentiment.features import PAIRS, Features, extract
 from analyzers.text.tokens import Batch
 
 CLASSES = 3
@@ -17,14 +17,14 @@ CLASSES = 3
 @dataclass
 class Vocabulary:
     keys: Array
-    letters: bool = False
+    grain: int = PAIRS
 
     @cached_property
     def _table(self) -> Array:
         return table_of(self.keys)
 
     def features(self, batch: Batch) -> Features:
-        return extract(batch, letters=self.letters).known(self._table, len(self.keys))
+        return extract(batch, self.grain).known(self._table, len(self.keys))
 
 
 @dataclass
@@ -38,18 +38,23 @@ class LinearModel:
 
     def logits_of(self, features: Features) -> Array:
         sums = np.zeros((len(features.offsets) - 1, CLASSES), np.float32)
-        _sum_weights(features, self.weights, sums)
-        return np.asarray(sums + self.bias)
+        _sum_weights(features, self.weights, self.bias, sums)
+        return sums
 
     def token_weights(self, batch: Batch) -> Array:
         features = self.vocabulary.features(batch)
         leanings = self.weights[features.values, 2] - self.weights[features.values, 0]
-        return np.bincount(features.origins, leanings, len(batch.tokens))
+        return np.bincount(features.origins, leanings, batch.size)
 
 
 @kernel
-def _sum_weights(features: Features, weights: Array, sums: Array) -> None:
+def _sum_weights(features: Features, weights: Array, bias: Array, sums: Array) -> None:
     for post in range(len(sums)):
+        negative = neutral = positive = np.float32(0)
         for row in features.values[features.offsets[post] : features.offsets[post + 1]]:
-            for label in range(CLASSES):
-                sums[post, label] += weights[row, label]
+            negative, neutral, positive = (
+                negative + weights[row, 0],
+                neutral + weights[row, 1],
+                positive + weights[row, 2],
+            )
+        sums[post, 0], sums[post, 1], sums[post, 2] = negative + bias[0], neutral + bias[1], positive + bias[2]

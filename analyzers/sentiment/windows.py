@@ -8,93 +8,72 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzers.arrays import Array
-from analyzers.compiled import kernel, step
-from analyzers.hashing import find, table_of
+from analyzers.arrays import Array, ranges
+from analyzers.compiled import kernel
 from analyzers.sentiment.lexicon import CONTEXTS
-from analyzers.text.tokens import Batch
+from analyzers.text.tokenizer import word_model
+from analyzers.text.tokens import Batch, Notes
 
 CHANNELS = 64
-EDGE, UNKNOWN = -2, -1  # the last two rows of the vectors; a name is an unknown word
-SCALE = 256  # sums are kept in 16 bits
+EDGE, NAMELESS = -2, -1  # the last two rows of the vectors: beyond the post, and a name or an unknown word
+SCALE = 24  # parts of an activation are kept in 8 bits, and sums in 16
 VALENCE_STEPS = 9
 
 
 class Windows(NamedTuple):
-    table: Array
-    words: Array  # [word, place in the window, channel]
+    rows: Array  # by word
+    parts: Array  # [row, place in the window, channel]
     cues: Array  # [cue, channel]
 
     @classmethod
     def folded(cls, keys: Array, vectors: Array, convolution: Array, cues: Array) -> "Windows":
-        words = vectors.astype("f4") @ (SCALE * convolution)
-        return cls(table_of(keys), words.astype(np.int16).reshape(-1, 3, CHANNELS), (SCALE * cues).astype(np.int16))
+        scaled = (SCALE * convolution).astype("f4")
+        parts = [(some @ scaled).round().clip(-127, 127).astype(np.int8) for some in np.array_split(vectors, 40)]
+        rows = word_model().by_row(keys, np.arange(len(keys)), NAMELESS, "i4")
+        return cls(rows, np.vstack(parts).reshape(-1, 3, CHANNELS), (SCALE * cues).round().astype(np.int16))
 
     def inputs(self, batch: Batch) -> tuple[Array, Array]:
-        """Each token's row and cue."""
-        rows, cues = np.empty(len(batch.tokens), np.int32), np.empty(len(batch.tokens), np.int32)
-        _look_up(self.table, batch, rows, cues)
+        """Each token's row, and its cue: what the lexicon made of its context and valence."""
+        rows, cues = np.empty(batch.size, np.int32), np.empty(batch.size, np.uint8)
+        _look_up(self.rows, batch.notes, rows, cues)
         return rows, cues
 
     def pooled(self, batch: Batch) -> Array:
-        """[post, channel]: the highest activation of each channel, then the mean of each."""
-        pooled = np.empty((len(batch.starts), 2 * CHANNELS), np.float32)
-        _pool(self, batch, *self.inputs(batch), np.empty((2, CHANNELS), np.int32), pooled)
-        return pooled
+        """[post, channel]: the highest activation in the post, times SCALE."""
+        return self._highest(batch, batch.starts, batch.ends, batch.starts, batch.ends)
 
     def activations(self, batch: Batch) -> Array:
-        """[token, channel], before pooling."""
-        activations = np.zeros((len(batch.tokens), CHANNELS), np.float32)
-        _activate(self, batch, *self.inputs(batch), activations)
-        return activations
+        """[token of each post in turn, channel], before pooling."""
+        numbers, lengths = ranges(batch.starts, batch.ends), batch.ends - batch.starts
+        return self._highest(
+            batch, numbers, numbers + 1, np.repeat(batch.starts, lengths), np.repeat(batch.ends, lengths)
+        )
+
+    def _highest(self, batch: Batch, firsts: Array, lasts: Array, starts: Array, ends: Array) -> Array:
+        highest = np.zeros((len(firsts), CHANNELS), np.int16)
+        _pool(self, *self.inputs(batch), firsts, lasts, starts, ends, highest)
+        return highest
 
 
 @kernel
-def _look_up(table: Array, batch: Batch, rows: Array, cues: Array) -> None:
-    """A cue is what the lexicon made of the token: its context and its valence."""
-    for post in range(len(batch.starts)):
-        for number in range(batch.starts[post], batch.ends[post]):
-            token = batch.tokens[number]
-            valence = int(min(max(token.valence + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
-            rows[number], cues[number] = find(table, token.sense), valence * CONTEXTS + token.rules % CONTEXTS
-
-
-@step
-def _window(
-    windows: Windows, rows: Array, cues: Array, first: int, number: int, last: int
-) -> tuple[Array, Array, Array, Array]:
-    before = rows[number - 1] if number > first else EDGE
-    after = rows[number + 1] if number + 1 < last else EDGE
-    return windows.words[before, 0], windows.words[rows[number], 1], windows.words[after, 2], windows.cues[cues[number]]
-
-
-@step
-def _activation(window: tuple[Array, Array, Array, Array], channel: int) -> np.int32:
-    return max(np.int32(window[0][channel] + window[1][channel] + window[2][channel] + window[3][channel]), np.int32(0))
+def _look_up(row_of_word: Array, notes: Notes, rows: Array, cues: Array) -> None:
+    for i in range(len(rows)):
+        valence = int(min(max(notes.valence[i] + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
+        rows[i], cues[i] = row_of_word[notes.sense[i]], valence * CONTEXTS + notes.rules[i] % CONTEXTS
 
 
 @kernel
-def _pool(windows: Windows, batch: Batch, rows: Array, cues: Array, running: Array, pooled: Array) -> None:
-    for post in range(len(pooled)):
-        first, last = batch.starts[post], batch.ends[post]
-        running[:] = 0
-        highest, total = running[0], running[1]
-        for number in range(first, last):
-            window = _window(windows, rows, cues, first, number, last)
-            for channel in range(len(highest)):
-                activation = _activation(window, channel)
-                highest[channel] = max(highest[channel], activation)
-                total[channel] += activation
-        share = np.float32(1 / (SCALE * max(last - first, 1)))
-        for channel in range(CHANNELS):
-            pooled[post, channel] = np.float32(highest[channel]) * np.float32(1 / SCALE)
-            pooled[post, CHANNELS + channel] = np.float32(total[channel]) * share
-
-
-@kernel
-def _activate(windows: Windows, batch: Batch, rows: Array, cues: Array, activations: Array) -> None:
-    for post in range(len(batch.starts)):
-        for number in range(batch.starts[post], batch.ends[post]):
-            window = _window(windows, rows, cues, batch.starts[post], number, batch.ends[post])
-            for channel in range(CHANNELS):
-                activations[number, channel] = _activation(window, channel) / SCALE
+def _pool(
+    windows: Windows, rows: Array, cues: Array, firsts: Array, lasts: Array, starts: Array, ends: Array, highest: Array
+) -> None:
+    """Over each span of tokens from a first to a last, within a post that has that start and end."""
+    for span in range(len(highest)):
+        best = highest[span]
+        for i in range(firsts[span], lasts[span]):
+            before = windows.parts[rows[i - 1] if i > starts[span] else EDGE, 0]
+            after = windows.parts[rows[i + 1] if i + 1 < ends[span] else EDGE, 2]
+            word, cue = windows.parts[rows[i], 1], windows.cues[cues[i]]
+            for channel in range(len(best)):
+                best[channel] = max(
+                    best[channel], np.int16(before[channel] + word[channel] + after[channel] + cue[channel])
+                )

@@ -13,6 +13,7 @@ SCORE_UNIT = 1000  # scores are whole thousandths, so that their sums are exact 
 MARK = np.dtype([("time", "<u4"), ("score", "<i2"), ("label", "u1"), ("repost", "?")])
 ORIGIN = np.dtype([("seq", "<i8"), ("wording", "<i8"), ("author", "<i8"), ("language", "S3")])
 TALLY = np.dtype([("minute", "<i4"), ("posts", "<i4"), ("voices", "<i4"), ("score", "<i8"), ("square", "<i8")])
+NO_AUTHOR = 0
 ABSENT = 255  # the label of a post that is in a segment's index but not in the store
 MOOD_COLUMNS = (*LABELS, "reposts", "score")
 

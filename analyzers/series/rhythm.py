@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, run_starts
 
 DAYS_REMEMBERED = 28
 HARMONIC_PRIORS = np.repeat([0.06, 0.03, 0.02], 2)  # of the daily swing, before anything is known
-LEAST_WANDER = 0.02  # of mood, in a feed where nothing happens
+LEAST_WANDER = 0.015  # of mood, in a feed where nothing happens
+WANDERS = np.geomspace(LEAST_WANDER, 0.3, 14)
+CROWDINGS = np.geomspace(1, 8, 12)
 POST_VARIANCE = 0.35  # of one score, before anything is known
 
 
@@ -22,6 +24,7 @@ class Rhythm(NamedTuple):
     weekly_doubt: Array  # [day, hour], a standard deviation
     daily_doubt: Array  # [day], a variance
     wander: Array  # [day], a variance
+    crowding: Array  # [day]: times the variance of independent voices, since people answer each other
 
     def at(self, days: Array, minutes: Array) -> Array:
         """The usual offset from the feed's level at these minutes of these days."""
@@ -67,7 +70,7 @@ def learn_rhythm(voices: Array, sums: Array, squares: Array) -> Rhythm:
     daily, daily_doubt = _daily(means, weights)
     plain = means - daily @ _HOURS.T
     weekly, weekly_doubt = _weekly(plain, weights)
-    return Rhythm(daily, weekly, weekly_doubt, daily_doubt, _wander(plain - weekly, voices, variance))
+    return Rhythm(daily, weekly, weekly_doubt, daily_doubt, *_noise(plain - weekly, voices, variance))
 
 
 def _daily(means: Array, weights: Array) -> tuple[Array, Array]:
@@ -97,13 +100,18 @@ def _weekly(means: Array, weights: Array) -> tuple[Array, Array]:
     return usual, nearby_hours(doubt, 2).max(axis=-1)
 
 
-def _wander(means: Array, voices: Array, variance: Array) -> Array:
-    """From the steps between three-hour means, beyond sampling noise. A quantile judges them, so that real events do not count."""
-    counts = voices.reshape(len(voices), 8, 3).sum(axis=-1)
-    counts = np.where(counts >= 10, counts, np.nan)
-    blocks = (means * voices).reshape(len(voices), 8, 3).sum(axis=-1) / counts
-    steps = (blocks - np.roll(blocks, 2, axis=1)) ** 2 / 2
-    sampling = variance / 2 * (1 / counts + 1 / np.roll(counts, 2, axis=1))
-    # Four in five squared normal deviates are under 1.64. Sampling is overstated, as its own luck must not pass for wander.
-    excess = ranked(days_before(steps / 1.64 - 1.15 * sampling, DAYS_REMEMBERED).reshape(len(voices), -1), 0.8)
-    return np.asarray(np.fmax(2 * excess, LEAST_WANDER**2))  # means of three hours show about half of it
+def _noise(means: Array, voices: Array, variance: Array) -> tuple[Array, Array]:
+    """The likeliest wander and crowding, from steps between nearby means. Student's t keeps real events from counting."""
+    wanders, crowdings = (grid.ravel() for grid in np.meshgrid(WANDERS, CROWDINGS))
+    fits = np.zeros((len(voices), len(wanders)))
+    for hours, lag, share in ((1, 1, 0.4), (3, 2, 1.0)):  # the share of the wander's variance that such a step shows
+        counts = voices.reshape(len(voices), -1, hours).sum(axis=-1).clip(1)
+        blocks = (means * voices).reshape(len(voices), -1, hours).sum(axis=-1) / counts
+        days, places = np.nonzero(np.minimum(counts[:, lag:], counts[:, :-lag]) >= 8)
+        steps = (blocks[days, places + lag] - blocks[days, places]) ** 2
+        sampling = variance[days, 0] * (1 / counts[days, places + lag] + 1 / counts[days, places])
+        expected = (np.outer(sampling, crowdings) + share * wanders**2).astype("f4")
+        misfits = np.log(expected) / 2 + 6.5 * np.log1p(steps[:, None].astype("f4") / (10.6 * expected))
+        fits[np.unique(days)] -= np.add.reduceat(misfits, np.flatnonzero(run_starts(days))) if len(days) else 0
+    best = (trailing_sums(fits, DAYS_REMEMBERED) - wanders / 0.015 - 3 * np.log(crowdings / 1.2) ** 2).argmax(axis=1)
+    return wanders[best] ** 2, crowdings[best]

@@ -17,7 +17,10 @@ from analyzers.series.marks import SCORE_UNIT
 from analyzers.series.rhythm import DAYS_REMEMBERED, POST_VARIANCE, learn_rhythm, trailing_sums
 
 SMALLEST_SHIFT = 0.05
+LOOKS_A_WINDOW, FEWEST_WINDOWS, MOST_WINDOWS = 1.3, 15, 40_000  # fitted with benchmarks/alerts.py
+FAVOURED_VOICES, LEAST_BAR = 150, 6.0
 FEWEST_VOICES = 8
+SKEW_ALLOWANCE = 5  # the mean of a few lopsided scores strays further than a normal one
 # Each span is stretched, for a thin feed, until it holds that many voices.
 LONGEST_WINDOW, WINDOW_VOICES = 2 * MINUTES_A_DAY, 60
 REFERENCE, REFERENCE_VOICES = 5 * MINUTES_A_DAY, 400
@@ -36,13 +39,9 @@ class _Course(NamedTuple):
     reference_starts: Array  # the first row of the reference for a window that starts here
     daily_doubt: Array
     wander: Array
-    bars: Array  # the squared z to pass
-
-
-def _bar(voices_a_month: Array, false_alarms: float) -> Array:
-    """The squared z at which chance gives this many alarms a month. Constants fitted by `benchmarks/alerts.py`."""
-    looks = np.minimum(voices_a_month, 100_000) / 22
-    return np.asarray(np.maximum(2 * np.log(np.maximum(looks, 30) / false_alarms), 4))
+    crowding: Array
+    monthly_voices: Array
+    strictness: float
 
 
 class MoodDetector:
@@ -61,7 +60,7 @@ class MoodDetector:
         days_seen = np.arange(len(voices)).clip(1, DAYS_REMEMBERED)
         monthly = 30 * trailing_sums(voices.sum(axis=1), DAYS_REMEMBERED) / days_seen
         monthly[0] = np.inf
-        self._bars = _bar(monthly, false_alarms)[self._days]
+        self._monthly, self._strictness = monthly[self._days], 2 * np.log(LOOKS_A_WINDOW / false_alarms)
 
     def next_change(self, earlier: list[Change], after: int) -> Change | None:
         return self._scan(self._course(earlier), earlier, after, self._until, direction=0)
@@ -139,7 +138,9 @@ class MoodDetector:
             reaching_back(REFERENCE, REFERENCE_VOICES),
             self._rhythm.daily_doubt[self._days],
             self._rhythm.wander[self._days],
-            self._bars,
+            self._rhythm.crowding[self._days],
+            self._monthly,
+            self._strictness,
         )
 
     def _scan(self, course: _Course, earlier: list[Change], after: int, limit: int, direction: int) -> Change | None:
@@ -165,6 +166,19 @@ def _moments(course: _Course, first: int, end: int) -> tuple[float, float, float
 
 
 @step
+def _bar(course: _Course, onset: int, end: int) -> float:
+    """The squared z to pass. A month holds fewer long windows than short ones, so chance has fewer tries at them.
+
+    Dümbgen and Spokoiny, "Multiscale testing of qualitative hypotheses" (2001).
+    """
+    voices, monthly = course.voices[end] - course.voices[onset], course.monthly_voices[end - 1]
+    windows = min(max(monthly / voices, FEWEST_WINDOWS), MOST_WINDOWS)
+    # Most of the allowance goes to windows near the size that a shift worth hearing of needs.
+    oddness = min(5 * np.log(voices / min(max(monthly / 40, 15), FAVOURED_VOICES)) ** 2, np.log(1 + monthly / 200), 6.0)
+    return float(max(course.strictness + 2 * np.log(windows) + oddness, LEAST_BAR))
+
+
+@step
 def _contrast(course: _Course, floor: int, onset: int, end: int) -> tuple[float, float, float]:
     """A window against its reference: the shift, its variance from sampling, and its variance from all else."""
     first = min(max(floor, course.reference_starts[onset]), onset)
@@ -173,6 +187,7 @@ def _contrast(course: _Course, floor: int, onset: int, end: int) -> tuple[float,
     if count < FEWEST_VOICES or usual_count < max(2 * FEWEST_VOICES, count / 2):
         return 0.0, 1.0, 1.0
     sampling = max(variance, usual_variance) / count + usual_variance / usual_count
+    sampling *= course.crowding[end - 1] * (1 + SKEW_ALLOWANCE / count)
     span = course.minutes[end - 1] - course.minutes[first]
     length = course.minutes[end - 1] - course.minutes[onset]
     # Wander partly evens out over many hours, in the window and in its reference alike.
@@ -192,9 +207,10 @@ def _first_shift(
         while end - length >= lowest:
             shift, sampling, other = _contrast(course, floor, end - length, end)
             if (
-                abs(shift) >= SMALLEST_SHIFT
+                shift**2 > LEAST_BAR * (sampling + other)
+                and abs(shift) >= SMALLEST_SHIFT
                 and shift * direction >= 0
-                and shift**2 > course.bars[end - 1] * (sampling + other)
+                and shift**2 > _bar(course, end - length, end) * (sampling + other)
             ):
                 onset, best = end - length, shift**2 / sampling
                 for candidate in range(max(lowest, end - 3 * length), end):
@@ -202,7 +218,7 @@ def _first_shift(
                     if rival * shift > 0 and rival**2 / sampling > best:
                         onset, best, shift = candidate, rival**2 / sampling, rival
                 return onset, end, shift
-            length += 1 + length // 3
+            length += 1 + length // 5
     return -1, -1, 0.0
 
 
@@ -218,14 +234,14 @@ def _recovery(course: _Course, reference: int, onset: int, detected: int, last: 
             # The first estimate of a shift runs high, as it was chosen for being extreme.
             size = direction * (during - before) * (0.6 if end - length - detected < 2 * (detected - onset) else 1.0)
             left = direction * (mean - before)
-            doubt = variance / count + course.wander[end - 1] / (
+            doubt = course.crowding[end - 1] * variance / count + course.wander[end - 1] / (
                 1 + (course.minutes[end - 1] - course.minutes[end - length]) / 120
             )
             # Stricter than for a change: a false recovery is soon followed by a second alert.
             if (
                 count >= 2 * FEWEST_VOICES
                 and left < size / 3
-                and (size - left) ** 2 > (course.bars[end - 1] + 8) * doubt
+                and (size - left) ** 2 > (_bar(course, end - length, end) + 10) * doubt
             ):
                 return end - 1
             length += 1 + length // 3

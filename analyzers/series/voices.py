@@ -5,11 +5,10 @@ import numpy as np
 from analyzers.arrays import Array, run_starts
 from analyzers.compiled import kernel
 from analyzers.hashing import SEED, empty_table, extend, find, pair, put
-from analyzers.series.marks import BLOCK, HOUR, MINUTE, TALLY, UNRATED
+from analyzers.series.marks import BLOCK, HOUR, MINUTE, NO_AUTHOR, TALLY, UNRATED
 from analyzers.text.tokens import LINK, SIGN, Batch
 
 POSTS_AN_AUTHOR_HOUR = 3
-NO_AUTHOR = SEED  # the key of an empty name
 
 
 def wordings(batch: Batch) -> Array:
@@ -23,9 +22,9 @@ def wordings(batch: Batch) -> Array:
 def _key_wordings(batch: Batch, keys: Array) -> None:
     for post in range(len(keys)):
         key = SEED
-        for token in batch.tokens[batch.starts[post] : batch.ends[post]]:
-            if token.kind not in (SIGN, LINK):
-                key = extend(key, token.key)
+        for i in range(batch.starts[post], batch.ends[post]):
+            kind = batch.tokens.kind[i]
+            key = extend(key, batch.tokens.key[i]) if (kind != SIGN) & (kind != LINK) else key
         keys[post] = key
 
 

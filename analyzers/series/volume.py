@@ -13,8 +13,9 @@ STEPS_AN_HOUR, STEPS_A_DAY = 60 // STEP, MINUTES_A_DAY // STEP
 WINDOWS = (1, 3, 12, 72, 288)  # steps
 SURGE_RATIO, CALM_RATIO = 2.0, 1.3
 LEAST_EXCESS = {"voices": 10, "posts": 40}
+YOUNG_HOURS, WAKING_POSTS = 72, 60
 SETTLING = 2 * STEPS_A_DAY
-MISSING_POSTS, SHORTEST_SILENCE = 25, 5
+MISSING_POSTS, SHORTEST_SILENCE, LONG_WEEKEND = 25, 5, 4 * MINUTES_A_DAY
 
 
 class _Grid:
@@ -55,9 +56,21 @@ class _Level:
         )  # the second busiest day, or this weekday
         thin = np.nan_to_num(past).mean(axis=(1, 2))[:, None] / 2
         high = np.maximum(nearby_hours(high, 1).max(axis=-1), thin)
+        # Until there are a few days to go by, any hour may be as busy as the busiest so far, or as a feed waking up.
+        hourly = self.counts.reshape(-1, STEPS_AN_HOUR).sum(axis=1)
+        busiest = np.maximum.accumulate(np.append(0, hourly[:-1]))
+        hours_old = np.arange(len(hourly)) - (grid.first - grid.origin) / 60
+        high = np.where(
+            hours_old > YOUNG_HOURS,
+            high.ravel(),
+            np.where(hours_old >= 3, 1.5 * np.maximum(busiest, WAKING_POSTS * (hours_old < 24)), np.nan),
+        )
+        usual = np.where(
+            hours_old > YOUNG_HOURS, np.fmax(usual, thin).ravel(), (hourly.cumsum() - hourly) / hours_old.clip(1)
+        )
         self.known = np.repeat(np.isfinite(high), STEPS_AN_HOUR)
         self.high = np.repeat(np.nan_to_num(high), STEPS_AN_HOUR) / STEPS_AN_HOUR
-        self.usual = np.repeat(np.fmax(usual, thin), STEPS_AN_HOUR) / STEPS_AN_HOUR
+        self.usual = np.repeat(usual, STEPS_AN_HOUR) / STEPS_AN_HOUR
         self.excess = (self.counts - self.high) * self.known
 
     def surging(self, length: int, bar: float) -> Array:
@@ -135,8 +148,11 @@ class SilenceDetector:
         low = nearby_hours(np.fmin(ranked(past, 0.5), past[..., 0]), 1).min(axis=-1).ravel()
         starts, ends = minutes + 1, np.append(minutes[1:], self._until)
         gaps = ends - starts
+        # Only gaps that could possibly matter are looked at closely.
+        most_missed = gaps / 60 * max(np.nanmax(low, initial=0), counts[:STEPS_A_DAY * 2].max() * STEPS_AN_HOUR / 4)
+        is_long = (gaps >= SHORTEST_SILENCE) & ((most_missed >= MISSING_POSTS) | (gaps > LONG_WEEKEND))
         for row in np.flatnonzero(
-            (gaps >= SHORTEST_SILENCE) & (ends > after) & (starts > (earlier[-1].started if earlier else 0))
+            is_long & (ends > after) & (starts > (earlier[-1].started if earlier else 0))
         ):
             last_hour = grid.rows["posts"][minutes.searchsorted(minutes[row] - 59) : row + 1].sum()
             span = np.arange(starts[row], min(ends[row], starts[row] + 14 * MINUTES_A_DAY))
@@ -144,6 +160,9 @@ class SilenceDetector:
             hourly = np.nan_to_num(
                 low[(span[0] + (span - span[0]) % MINUTES_A_DAY - grid.origin) // 60], nan=last_hour / 4
             )
+            # In a thin feed no one hour is sure to have posts, but a gap longer than any weekend should.
+            month = grid.rows["posts"][minutes.searchsorted(minutes[row] - DAYS_REMEMBERED * MINUTES_A_DAY) : row].sum()
+            hourly[LONG_WEEKEND:] = hourly[LONG_WEEKEND:].clip(month / DAYS_REMEMBERED / 24)
             if hourly.sum() / 60 < MISSING_POSTS:
                 continue
             # Some feeds come in bursts, every quarter of an hour say.

@@ -74,13 +74,11 @@ def chunk(batch: Batch) -> None:
 
 @kernel
 def _chunk(batch: Batch, moves: Array, extends: Array, chunks: Array) -> None:
+    notes = batch.notes
     for post in range(len(batch.starts)):
-        state = 0
-        for number in range(batch.ends[post] - 1, batch.starts[post] - 1, -1):
-            token = batch.tokens[number]
-            if extends[state, token.tag]:
-                batch.tokens[number + 1].opens_chunk = False
-            state = moves[state, token.tag]
-            token.chunk, token.opens_chunk = chunks[state], True
-            if token.opens_sentence:
-                state = 0
+        state, following = 0, batch.ends[post] - 1
+        for i in range(batch.ends[post] - 1, batch.starts[post] - 1, -1):
+            notes.opens_chunk[following] = not extends[state, notes.tag[i]]
+            state, following = moves[state, notes.tag[i]], i
+            notes.chunk[i], notes.opens_chunk[i] = chunks[state], True
+            state *= not batch.tokens.opens_sentence[i]

@@ -1,5 +1,6 @@
 """Where a token of social text ends. Each rule looks a bounded way ahead, so time is linear."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from analyzers import models
 from analyzers.arrays import Array
 from analyzers.compiled import step
-from analyzers.hashing import SEED, extend, find, table_of
+from analyzers.hashing import find, table_of
 from analyzers.text.characters import (
     DIGIT,
     FLAG_HALF,
@@ -21,9 +22,12 @@ from analyzers.text.characters import (
     UPPER,
     Alphabet,
     Characters,
+    finished,
     key_of,
+    with_letter,
 )
-from analyzers.text.tokens import EMOJI, EMOTICON, HASHTAG, LINK, MENTION, NUMBER, SIGN, WORD
+from analyzers.text.tokens import EMOJI, EMOTICON, HASHTAG, LINK, MENTION, NUMBER, SIGN, UNKNOWN, WORD
+from analyzers.text.words import WordModel
 
 APOSTROPHE, AMPERSAND, AT, COLON, COMMA, DOT, HASH, HYPHEN, SLASH, UNDERSCORE = map(ord, "'&@:,.#-/_")
 EXCLAMATION, QUESTION, CLOSING_BRACKET, QUOTE, ELLIPSIS = map(ord, '!?)"…')
@@ -41,19 +45,32 @@ class Exceptions(NamedTuple):
     prefixes: Array
     extensions: Array
     units: Array
+    needs_rules: Array  # by word: it may begin a listed form, or be split, or is unknown
 
     @classmethod
-    def load(cls, alphabet: Alphabet) -> "Exceptions":
+    def load(cls, alphabet: Alphabet, words: WordModel) -> "Exceptions":
         lists = models.word_lists("tokenizer")
         kinds = {"emoticons": EMOTICON, "whole": WORD, "signs": SIGN, "links": LINK}
         whole = {form: kind for name, kind in kinds.items() for form in lists[name]}
         forms = {form[:end]: UNFINISHED for form in whole for end in range(1, len(form))} | whole
+        openings = [re.split(r"[\W_]", form)[0] for form in whole] + [
+            split.replace("|", "") for split in lists["splits"]
+        ]
+        needs_rules = words.by_row(alphabet.keys(openings), 1, 0, "?")
+        needs_rules[UNKNOWN] = True
+        clitics, prefixes, extensions, units = (
+            table_of(alphabet.keys(lists[name])) for name in ("clitics", "prefixes", "extensions", "units")
+        )
         return cls(
             table_of(alphabet.keys(list(forms))),
             np.array(list(forms.values())),
             table_of(alphabet.keys([split.replace("|", "") for split in lists["splits"]])),
             np.array([split.index("|") for split in lists["splits"]]),
-            *(table_of(alphabet.keys(lists[name])) for name in cls._fields[4:]),
+            clitics,
+            prefixes,
+            extensions,
+            units,
+            needs_rules,
         )
 
 
@@ -67,10 +84,10 @@ def _run_end(classes: Array, i: int, lowest: int, highest: int) -> int:
 @step
 def _listed_form(text: Characters, exceptions: Exceptions, start: int) -> tuple[int, int]:
     """The end and kind of the longest listed form here, or `start` if there is none."""
-    end, kind, key, i = start, SIGN, SEED, start
+    end, kind, letters, i = start, SIGN, 0, start
     while True:
-        key = extend(key, text.folded[i])
-        row = find(exceptions.forms, key)
+        letters = with_letter(letters, text.folded[i])
+        row = find(exceptions.forms, finished(letters))
         if row < 0:
             return end, kind
         i += 1
@@ -119,14 +136,14 @@ def _emoji_end(text: Characters, start: int) -> int:
 
 
 @step
-def is_stop(char: int) -> bool:
+def _is_stop(char: int) -> bool:
     return char in (DOT, EXCLAMATION, QUESTION)
 
 
 @step
 def _sign_end(text: Characters, start: int) -> int:
     char, i = text.folded[start], start + 1
-    while text.classes[i] == PUNCTUATION and (text.folded[i] == char or (is_stop(char) and is_stop(text.folded[i]))):
+    while text.classes[i] == PUNCTUATION and (text.folded[i] == char or (_is_stop(char) and _is_stop(text.folded[i]))):
         i += 1
     return _run_end(text.classes, i, JOINER, MARK)
 

@@ -12,6 +12,8 @@ from analyzers.hashing import SEED, extend
 
 # Classes of character. Those from MARK up can be part of a word.
 SPACE, PUNCTUATION, PICTURE, FLAG_HALF, UNSPACED, JOINER, MARK, DIGIT, LOWER, UPPER = range(10)
+NEWLINE = ord("\n")
+_BASE = 0x2127599BF4325C37
 INVISIBLE = 0  # what a character folds to when it makes no difference to a word, as a skin tone does not
 
 
@@ -72,12 +74,22 @@ def _classify(alphabet: Alphabet, points: Array, characters: Characters) -> None
 
 
 @step
+def with_letter(letters: int, letter: int) -> int:
+    """A word's letters so far, as one number. `finished` makes a key of it."""
+    return letters * _BASE + letter
+
+
+@step
+def finished(letters: int) -> int:
+    return extend(SEED, letters)
+
+
+@step
 def key_of(folded: Array, start: int, end: int) -> int:
-    key = SEED
+    letters = 0
     for i in range(start, end):
-        if folded[i] != INVISIBLE:
-            key = extend(key, folded[i])
-    return key
+        letters = with_letter(letters, folded[i]) if folded[i] != INVISIBLE else letters
+    return finished(letters)
 
 
 @kernel

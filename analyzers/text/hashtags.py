@@ -7,14 +7,14 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.compiled import step
-from analyzers.hashing import SEED, extend, find
-from analyzers.text.characters import DIGIT, LOWER, PUNCTUATION, UPPER, Characters
-from analyzers.text.words import WordModel
+from analyzers.hashing import find
+from analyzers.text.characters import DIGIT, LOWER, PUNCTUATION, UPPER, Characters, finished, with_letter
+from analyzers.text.words import BEGINNING_BITS, WordModel
 
 LONGEST_HASHTAG = 80  # a longer one stays whole
-LONGEST_WORD = 18
 # Costs, in the word model's units.
 UNKNOWN_WORD, UNKNOWN_LETTER, NUMBER, ONE_MORE_WORD, IGNORED_CAPITAL = 13.0, 1.7, 8.0, 1.0, 6.0
+COMMON_WORD = 14.0  # a hashtag that is one such word needs no search
 
 
 def scratch() -> tuple[Array, Array]:
@@ -23,27 +23,52 @@ def scratch() -> tuple[Array, Array]:
 
 
 @step
+def _is_hump(text: Characters, i: int) -> bool:
+    return bool((text.classes[i] == UPPER) & (text.classes[i - 1] == LOWER))
+
+
+@step
+def _best_word(
+    text: Characters, words: WordModel, start: int, first: int, length: int, costs: Array
+) -> tuple[float, int]:
+    """The cheapest split from `first` on that opens with a known word, and where that word ends."""
+    letters, penalty, best, cut = 0, 0.0, np.inf, length
+    for last in range(first, length):
+        letters = with_letter(letters, text.folded[start + last])
+        key = finished(letters)
+        bit = (key >> 32) & ((1 << BEGINNING_BITS) - 1)
+        if not words.beginnings[bit >> 3] >> (bit & 7) & 1:
+            break
+        cost = words.costs[find(words.table, key)] + penalty + costs[last + 1]
+        cut, best = last + 1 if cost < best else cut, min(cost, best)
+        penalty += IGNORED_CAPITAL * _is_hump(text, start + last + 1)
+    return best, cut
+
+
+@step
 def split_hashtag(text: Characters, words: WordModel, start: int, end: int, costs: Array, cuts: Array) -> None:
     """Fills `cuts`, so that the word at offset `i` from `start` ends at offset `cuts[i]`."""
-    length = end - start
-    costs[length] = 0.0
+    length, letters, has_hump = end - start, 0, False
+    for i in range(start, end):
+        letters, has_hump = with_letter(letters, text.folded[i]), has_hump | _is_hump(text, i)
+    if not has_hump and words.costs[find(words.table, finished(letters))] < COMMON_WORD:
+        cuts[0] = length
+        return
+    costs[length], unknown, unknown_cut, following = 0.0, np.inf, length, PUNCTUATION
     for first in range(length - 1, -1, -1):
-        opening = text.classes[start + first]
-        costs[first], cuts[first] = np.inf, first + 1
-        if opening == PUNCTUATION:  # an underscore
-            costs[first] = costs[first + 1]
+        # An unknown word or a number either ends after this character or joins the one that starts there.
+        sort = min(text.classes[start + first], LOWER)
+        joined = (
+            unknown + IGNORED_CAPITAL * _is_hump(text, start + first + 1)
+            if sort == following or sort < DIGIT
+            else np.inf
+        )
+        if costs[first + 1] < joined or sort == PUNCTUATION:
+            joined, unknown_cut = costs[first + 1], first + 1
+        unknown, following = joined + UNKNOWN_LETTER * (sort != DIGIT), sort
+        if sort == PUNCTUATION:  # an underscore
+            costs[first], cuts[first], unknown = costs[first + 1], first + 1, np.inf
             continue
-        key, penalty = SEED, ONE_MORE_WORD
-        for last in range(first, min(length, first + LONGEST_WORD)):
-            here = text.classes[start + last]
-            if here == PUNCTUATION or (here == DIGIT) != (opening == DIGIT):
-                break
-            if last > first and here == UPPER and text.classes[start + last - 1] == LOWER:
-                penalty += IGNORED_CAPITAL
-            key = extend(key, text.folded[start + last])
-            row = find(words.table, key)
-            cost = NUMBER if opening == DIGIT else UNKNOWN_WORD + UNKNOWN_LETTER * (last + 1 - first)
-            if row >= 0:
-                cost = min(cost, words.costs[row])
-            if cost + penalty + costs[last + 1] < costs[first]:
-                costs[first], cuts[first] = cost + penalty + costs[last + 1], last + 1
+        known, cut = _best_word(text, words, start, first, length, costs)
+        guessed = unknown + (NUMBER if sort == DIGIT else UNKNOWN_WORD)
+        costs[first], cuts[first] = min(known, guessed) + ONE_MORE_WORD, cut if known < guessed else unknown_cut

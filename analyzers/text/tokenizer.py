@@ -1,4 +1,8 @@
-"""Turns texts into a batch of tokens. Training, queries, `explain` and the stream all use this one."""
+"""Turns texts into a batch of tokens. Training, queries, `explain` and the stream all use this one.
+
+A post is first cut into atoms: runs of letters and digits, and single signs. Most atoms are known
+words with a space after them, and are tokens as they stand. Only the rest meet the rules.
+"""
 
 from collections.abc import Sequence
 from functools import cache
@@ -7,25 +11,31 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.compiled import kernel, step
-from analyzers.hashing import SEED, extend, find
+from analyzers.hashing import find
 from analyzers.text import hashtags
 from analyzers.text.boundaries import Exceptions, token_at
-from analyzers.text.characters import INVISIBLE, LOWER, PUNCTUATION, SPACE, UPPER, Alphabet, Characters, key_of
+from analyzers.text.characters import (
+    DIGIT,
+    INVISIBLE,
+    LOWER,
+    NEWLINE,
+    PUNCTUATION,
+    SPACE,
+    UPPER,
+    Alphabet,
+    Characters,
+    finished,
+    key_of,
+    with_letter,
+)
 from analyzers.text.hashtags import LONGEST_HASHTAG, split_hashtag
 from analyzers.text.sentences import mark_sentences
-from analyzers.text.tokens import (
-    ALL_CAPITALS,
-    CAPITALISED,
-    EMOTICON,
-    HASHTAG,
-    HASHTAG_WORD,
-    LOWER_CASE,
-    NUMBER,
-    SIGN,
-    TOKEN,
-    Batch,
-)
+from analyzers.text.tokens import EMOTICON, HASHTAG, HASHTAG_WORD, NUMBER, SIGN, STRETCHED, WORD, Batch, Notes, Tokens
 from analyzers.text.words import WordModel
+
+_ATOM = np.dtype(
+    [("key", np.int64), ("start", np.int32), ("end", np.int32), ("word", np.int32), ("is_token", bool)], align=True
+)
 
 
 @cache
@@ -39,8 +49,8 @@ def word_model() -> WordModel:
 
 
 @cache
-def _exceptions() -> Exceptions:
-    return Exceptions.load(alphabet())
+def exceptions() -> Exceptions:
+    return Exceptions.load(alphabet(), word_model())
 
 
 def fold(text: str) -> str:
@@ -50,89 +60,133 @@ def fold(text: str) -> str:
 
 def tokenize(texts: Sequence[str]) -> Batch:
     characters = alphabet().read(texts)
-    tokens = np.empty(len(characters.folded), TOKEN)  # room for a token a character; pages cost only when used
-    offsets = np.zeros(len(texts) + 1, np.int64)
-    _cut(characters, _exceptions(), word_model(), tokens, offsets, *hashtags.scratch())
-    batch = Batch(characters, tokens[: offsets[-1]], offsets[:-1], offsets[1:])
-    _describe(batch, word_model())
-    return batch
+    room = len(characters.folded)  # for a token a character; memory costs only where it is used
+    tokens, offsets = Tokens.empty(room), np.zeros(len(texts) + 1, np.int64)
+    _cut(characters, exceptions(), word_model(), np.empty(room, _ATOM), tokens, offsets, *hashtags.scratch())
+    tokens = Tokens(*(column[: offsets[-1]] for column in tokens))
+    mark_sentences(characters.folded, tokens, offsets)
+    return Batch(characters, tokens, Notes.blank(tokens), offsets[:-1], offsets[1:])
 
 
 @step
-def _place(tokens: Array, number: int, start: int, end: int, kind: int) -> int:
-    tokens[number].start, tokens[number].end, tokens[number].kind = start, end, kind
-    return number + 1
+def _find_atoms(text: Characters, first: int, last: int, atoms: Array) -> int:
+    """Without a branch: each character is written to the open atom, which is left behind once it is whole."""
+    count, start, letters = 0, first, 0
+    for i in range(first, last):
+        letters = with_letter(letters, text.folded[i])
+        atoms[count].key, atoms[count].start, atoms[count].end = letters, start, i + 1
+        goes_on = (text.classes[i] >= DIGIT) & (text.classes[i + 1] >= DIGIT)
+        count += ~goes_on & (text.classes[i] != SPACE) | (text.folded[i] == NEWLINE)
+        start, letters = start if goes_on else i + 1, letters * goes_on
+    return count
 
 
-@kernel
-def _cut(
-    text: Characters, exceptions: Exceptions, words: WordModel, tokens: Array, offsets: Array, costs: Array, cuts: Array
-) -> None:
-    count = offsets[0]
-    for post in range(len(offsets) - 1):
-        start = text.offsets[post]
-        while start < text.offsets[post + 1]:
-            if text.classes[start] == SPACE:
-                start += 1
-                continue
-            end, kind = token_at(text, exceptions, start)
-            count = _place(tokens, count, start, end, kind)
-            if kind == HASHTAG and end - start <= LONGEST_HASHTAG:
-                body = place = start + 1
-                split_hashtag(text, words, body, end, costs, cuts)
-                while place < end:
-                    cut = body + cuts[place - body]
-                    if text.classes[place] != PUNCTUATION:
-                        count = _place(tokens, count, place, cut, HASHTAG_WORD)
-                    place = cut
-            start = end
-        offsets[post + 1] = count
+@step
+def _look_up(text: Characters, exceptions: Exceptions, words: WordModel, atoms: Array, count: int) -> None:
+    for number in range(count):
+        atom = atoms[number]
+        atom.key = finished(atom.key)
+        atom.word = find(words.table, atom.key)
+        first, after = text.classes[atom.start], text.classes[atom.end]
+        is_word = (first >= LOWER) & ~exceptions.needs_rules[atom.word]
+        stands_alone = (after == SPACE) | (is_word & (after == PUNCTUATION) & (text.classes[atom.end + 1] == SPACE))
+        atom.is_token = (is_word | (first == PUNCTUATION)) & stands_alone
+
+
+@step
+def _place(text: Characters, tokens: Tokens, number: int, start: int, end: int, kind: int) -> None:
+    has_capital = text.classes[start] == UPPER
+    tokens.start[number], tokens.end[number], tokens.kind[number], tokens.opens_sentence[number] = (
+        start,
+        end,
+        kind,
+        False,
+    )
+    tokens.casing[number] = has_capital + (has_capital & (text.classes[end - 1] == UPPER) & (end - start > 1))
 
 
 @step
 def _squeezed_key(folded: Array, start: int, end: int, longest_run: int) -> int:
-    key, run = SEED, 0
+    letters, run = 0, 0
     for i in range(start, end):
         run = run + 1 if i > start and folded[i] == folded[i - 1] else 1
         if run <= longest_run and folded[i] != INVISIBLE:
-            key = extend(key, folded[i])
-    return key
+            letters = with_letter(letters, folded[i])
+    return finished(letters)
 
 
 @step
-def _unstretched(folded: Array, words: WordModel, start: int, end: int) -> int:
-    """The likelier of the word with its runs cut to two letters ("good") and to one ("so")."""
-    double, single = _squeezed_key(folded, start, end, 2), _squeezed_key(folded, start, end, 1)
-    double_row, single_row = find(words.table, double), find(words.table, single)
-    if single_row < 0 or double_row < 0:
-        return double if single_row < 0 else single
-    return single if words.costs[single_row] + 2 < words.costs[double_row] else double
+def _add(text: Characters, words: WordModel, tokens: Tokens, number: int, start: int, end: int, kind: int) -> None:
+    """A token that the rules have found."""
+    _place(text, tokens, number, start, end, kind)
+    key = tokens.key[number] = key_of(text.folded, start, end)
+    word = tokens.word[number] = kind if kind == NUMBER or kind >= HASHTAG else find(words.table, key)
+    if word < 0:  # perhaps stretched: "goood" is likelier to be "good", and "sooo" to be "so"
+        doubled = _squeezed_key(text.folded, start, end, 2)
+        if doubled != key or kind == EMOTICON:
+            double, single = find(words.table, doubled), find(words.table, _squeezed_key(text.folded, start, end, 1))
+            is_single = double < 0 or (kind <= HASHTAG_WORD and words.costs[single] + 2 < words.costs[double])
+            tokens.word[number] = single if is_single else double
+            if kind <= HASHTAG_WORD:
+                tokens.casing[number] = STRETCHED
+
+
+@step
+def _apply_rules(
+    text: Characters,
+    exceptions: Exceptions,
+    words: WordModel,
+    tokens: Tokens,
+    count: int,
+    start: int,
+    costs: Array,
+    cuts: Array,
+) -> tuple[int, int]:
+    """Adds the token that starts here, with its words if it is a hashtag. Returns the new count, and its end."""
+    end, kind = token_at(text, exceptions, start)
+    body, first, last = start + 1, start, end
+    while first < end:
+        if kind != HASHTAG_WORD or text.classes[first] != PUNCTUATION:
+            _add(text, words, tokens, count, first, last, kind)
+            count += 1
+        if kind == HASHTAG and end - start <= LONGEST_HASHTAG:
+            split_hashtag(text, words, body, end, costs, cuts)
+            kind, last = HASHTAG_WORD, body
+        first, last = last, body + cuts[last - body] if last < end else end
+    return count, end
 
 
 @kernel
-def _describe(batch: Batch, words: WordModel) -> None:
-    """Fills in each token's keys and shape, and marks the sentences."""
-    classes, folded = batch.characters.classes, batch.characters.folded
-    for post in range(len(batch.starts)):
-        for number in range(batch.starts[post], batch.ends[post]):
-            token = batch.tokens[number]
-            start, end = token.start, token.end
-            lower, stretched = False, False
-            for i in range(start, end):
-                lower |= classes[i] == LOWER
-                stretched |= (folded[i] == folded[i + 1]) & (folded[i] == folded[i + 2]) & (i + 2 < end)
-            token.casing = (
-                LOWER_CASE if classes[start] != UPPER else CAPITALISED if lower or end - start == 1 else ALL_CAPITALS
-            )
-            token.stretched = stretched and token.kind <= HASHTAG_WORD
-            token.key = token.word = key_of(folded, start, end)
-            if token.kind == NUMBER or token.kind >= HASHTAG:
-                token.word = extend(SEED, -1 - token.kind)
-            elif token.stretched:
-                token.word = _unstretched(folded, words, start, end)
-            elif token.kind in (SIGN, EMOTICON):
-                token.word = _squeezed_key(folded, start, end, 1 if token.kind == EMOTICON else 2)
-            token.sense, token.valence, token.rules = token.word, 0.0, 0
-            token.tag, token.chunk, token.opens_chunk = 0, 0, False
-        if batch.ends[post] > batch.starts[post]:
-            mark_sentences(batch.characters, batch.tokens, batch.starts[post], batch.ends[post])
+def _cut(
+    text: Characters,
+    exceptions: Exceptions,
+    words: WordModel,
+    atoms: Array,
+    tokens: Tokens,
+    offsets: Array,
+    costs: Array,
+    cuts: Array,
+) -> None:
+    count = offsets[0]
+    for post in range(len(offsets) - 1):
+        done, line_start = text.offsets[post], count
+        found = _find_atoms(text, done, text.offsets[post + 1], atoms)
+        _look_up(text, exceptions, words, atoms, found)
+        for atom in atoms[:found]:
+            if atom.is_token & (atom.start >= done):
+                _place(
+                    text,
+                    tokens,
+                    count,
+                    atom.start,
+                    atom.end,
+                    WORD + (SIGN - WORD) * (text.classes[atom.start] == PUNCTUATION),
+                )
+                tokens.key[count], tokens.word[count], count = atom.key, atom.word, count + 1
+            elif text.folded[atom.start] == NEWLINE:  # one ends every post
+                tokens.opens_sentence[line_start], line_start = True, count
+            else:
+                done = max(done, atom.start)
+                while done < atom.end:
+                    count, done = _apply_rules(text, exceptions, words, tokens, count, done, costs, cuts)
+        offsets[post + 1] = count

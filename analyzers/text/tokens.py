@@ -1,4 +1,4 @@
-"""A batch of texts as one array of tokens, which each stage of analysis fills in further."""
+"""A batch of texts as parallel arrays of tokens, which each stage of analysis fills in further."""
 
 from typing import NamedTuple
 
@@ -9,39 +9,60 @@ from analyzers.text.characters import Characters
 
 # Kinds of token. A HASHTAG is followed by the words found in it, each of kind HASHTAG_WORD.
 WORD, HASHTAG_WORD, NUMBER, SIGN, EMOJI, EMOTICON, HASHTAG, MENTION, LINK = range(9)
-LOWER_CASE, CAPITALISED, ALL_CAPITALS = range(3)
+LOWER_CASE, CAPITALISED, ALL_CAPITALS, STRETCHED = range(4)
+UNKNOWN, NO_SENSE = -1, -2  # in place of a row of the word model
 
-TOKEN = np.dtype(
-    [
-        ("key", np.int64),  # the text, whatever its case: what search matches
-        ("word", np.int64),  # the same made regular: "sooo" is "so", and all links are alike
-        ("sense", np.int64),  # what sentiment models see: a name has none, a user's word has a stand-in
-        ("start", np.int32),
-        ("end", np.int32),
-        ("valence", np.float32),  # the lexicon's opinion, after its rules
-        ("kind", np.uint8),
-        ("casing", np.uint8),
-        ("stretched", np.bool_),
-        ("opens_sentence", np.bool_),
-        ("tag", np.uint8),
-        ("chunk", np.uint8),
-        ("opens_chunk", np.bool_),
-        ("rules", np.uint8),  # the lexicon's rules that touched it, a bit each
-    ],
-    align=True,
-)
+
+class Tokens(NamedTuple):
+    """What the tokenizer finds."""
+
+    key: Array  # of the text, whatever its case: what search matches
+    word: Array  # its row in the word model, once made regular: "sooo" is "so", and all links are alike
+    start: Array
+    end: Array
+    kind: Array
+    casing: Array
+    opens_sentence: Array
+
+    @classmethod
+    def empty(cls, capacity: int) -> "Tokens":
+        return cls(*(np.empty(capacity, kind) for kind in ("i8", "i4", "i4", "i4", "u1", "u1", "?")))
+
+
+class Notes(NamedTuple):
+    """What later stages say of each token."""
+
+    tag: Array
+    chunk: Array
+    opens_chunk: Array
+    sense: Array  # the word that sentiment models see: a name has none, and a user's word has a stand-in
+    valence: Array  # the lexicon's opinion, after its rules
+    rules: Array  # the lexicon's rules that touched it, a bit each
+
+    @classmethod
+    def blank(cls, tokens: Tokens) -> "Notes":
+        tag, chunk, opens_chunk, valence, rules = (
+            np.zeros(len(tokens.key), kind) for kind in ("u1", "u1", "?", "f4", "u1")
+        )
+        return cls(tag, chunk, opens_chunk, tokens.word.copy(), valence, rules)
 
 
 class Batch(NamedTuple):
     characters: Characters
-    tokens: Array
+    tokens: Tokens
+    notes: Notes
     starts: Array  # each post's first token
     ends: Array
 
+    @property
+    def size(self) -> int:
+        """In tokens."""
+        return len(self.tokens.key)
+
     def only(self, posts: Array) -> "Batch":
         """Some of the posts, sharing this batch's tokens."""
-        return Batch(self.characters, self.tokens, self.starts[posts], self.ends[posts])
+        return Batch(self.characters, self.tokens, self.notes, self.starts[posts], self.ends[posts])
 
-    def spellings(self, numbers: Array) -> list[str]:
+    def spellings(self, numbers: Array | slice = slice(None)) -> list[str]:
         """Some tokens' texts, with their case folded."""
-        return self.characters.spelled(self.tokens["start"][numbers], self.tokens["end"][numbers]).split("\n")[:-1]
+        return self.characters.spelled(self.tokens.start[numbers], self.tokens.end[numbers]).split("\n")[:-1]

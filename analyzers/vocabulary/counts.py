@@ -15,7 +15,7 @@ from analyzers.vocabulary.index import PLACE_BITS, Index
 from analyzers.vocabulary.sequences import Sequences
 
 TERMS_A_PERIOD, TERMS_BY_HOUR = 20_000, 2_000
-MOST_ROWS = 400_000
+MOST_ROWS = 300_000
 SKETCH_SLOTS = 1 << 21
 
 # [term, originals then reposts, these]
@@ -46,8 +46,9 @@ class Part(NamedTuple):
 def count_terms(parts: Callable[[], Iterable[Part]], periods: int, phrases: Sequence[str]) -> list[TermCounts]:
     """Counts words and the given phrases. With too many words, the rarest are shut out and `parts` is read again."""
     sequences, phrase_keys = Sequences.of(phrases), alphabet().keys(phrases)
+    spelled = [phrase.encode() for phrase in phrases]
     sketch, floor = np.ones(SKETCH_SLOTS, np.uint32), 0
-    while (counted := _count_all(parts(), sequences, phrase_keys, phrases, sketch > floor)) is None:
+    while (counted := _count_all(parts(), sequences, phrase_keys, spelled, sketch > floor)) is None:
         if not floor:  # a count-min sketch of one row: it can only overstate a word
             sketch[:] = 0
             for index, _, chosen in parts():
@@ -66,7 +67,7 @@ def count_terms(parts: Callable[[], Iterable[Part]], periods: int, phrases: Sequ
         hours = rows["hours"][kept[:TERMS_BY_HOUR][posts[kept[:TERMS_BY_HOUR]] > 2]]
         results.append(
             TermCounts(
-                [names[row] for row in kept.tolist()],
+                [names[row].decode() for row in kept.tolist()],
                 rows["sums"][kept],
                 hours,
                 max(floor, int(posts[dropped].max(initial=0))),
@@ -76,13 +77,13 @@ def count_terms(parts: Callable[[], Iterable[Part]], periods: int, phrases: Sequ
 
 
 def _count_all(
-    parts: Iterable[Part], sequences: Sequences, phrase_keys: Array, phrases: Sequence[str], admitted: Array
-) -> tuple[Array, list[str]] | None:
-    table, rows, names = empty_table(MOST_ROWS), np.zeros(MOST_ROWS, _ROW), list[str]()
+    parts: Iterable[Part], sequences: Sequences, phrase_keys: Array, phrases: Sequence[bytes], admitted: Array
+) -> tuple[Array, list[bytes]] | None:
+    table, rows, names = empty_table(MOST_ROWS), np.zeros(MOST_ROWS, _ROW), list[bytes]()
     for index, marks, periods in parts:
         words = (index.keys, index.counts, index.postings, admitted[index.keys % SKETCH_SLOTS])
         found = (phrase_keys, *sequences.found_in(index), np.ones(len(phrases), bool))
-        for (keys, counts, postings, wanted), spellings in ((words, index.spellings()), (found, phrases)):
+        for (keys, counts, postings, wanted), spellings in ((words, index.names.split(b"\n")), (found, phrases)):
             used = _count(keys, counts, postings, wanted, marks, periods, table, rows, len(names))
             if used < 0:
                 return None

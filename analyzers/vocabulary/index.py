@@ -62,8 +62,8 @@ def prefix_range(prefix: str) -> tuple[int, int]:
 
 def index_of(batch: Batch, *, hashtag_words: bool = True) -> Index:
     """A hashtag is indexed as itself, as a word, and as the words in it; a mention as itself and as a word."""
-    numbers, postings = np.empty(2 * len(batch.tokens), np.int32), np.empty(2 * len(batch.tokens), np.uint32)
-    capacity, found, count = 256 + len(batch.tokens) // 32, -1, 0
+    numbers, postings = np.empty(2 * batch.size, np.int32), np.empty(2 * batch.size, np.uint32)
+    capacity, found, count = 256 + batch.size // 32, -1, 0
     while found < 0:  # a table sized for the worst case would miss the cache
         capacity *= 4
         terms = np.zeros(capacity, _TERM)
@@ -93,15 +93,17 @@ def _gather(
     folded, tokens, found, count = batch.characters.folded, batch.tokens, 0, 0
     for post in range(len(batch.starts)):
         posting = post << PLACE_BITS
-        for i in range(batch.starts[post], batch.ends[post]):
-            token = tokens[i]
-            has_words = i + 1 < batch.ends[post] and token.kind == HASHTAG and tokens[i + 1].kind == HASHTAG_WORD
-            is_one_word = has_words and tokens[i + 1].end - tokens[i + 1].start == token.end - token.start - 1
-            is_left_out = token.kind == LINK or (token.kind == HASHTAG_WORD and not hashtag_words)
-            forms = 0 if is_left_out or folded[token.start] == INVISIBLE else 1
-            forms += token.kind in (HASHTAG, MENTION) and not is_one_word
-            for start in range(token.start, token.start + forms):
-                key = token.key if start == token.start else key_of(folded, start, token.end)
+        last = batch.ends[post] - 1
+        for i in range(batch.starts[post], last + 1):
+            first, end, kind, following = tokens.start[i], tokens.end[i], tokens.kind[i], min(i + 1, last)
+            has_words = (kind == HASHTAG) & (tokens.kind[following] == HASHTAG_WORD)
+            is_one_word = has_words & (tokens.end[following] - tokens.start[following] == end - first - 1)
+            is_visible = folded[first] != INVISIBLE
+            forms = (is_visible & (kind != LINK) & ((kind != HASHTAG_WORD) | hashtag_words)) + (
+                ((kind == HASHTAG) | (kind == MENTION)) & ~is_one_word & hashtag_words
+            )
+            for start in range(first, first + forms):
+                key = tokens.key[i] if start == first else key_of(folded, start, end)
                 number = find(table, key)
                 if number < 0:
                     if found == len(terms):
@@ -109,10 +111,10 @@ def _gather(
                     number, found = found, found + 1
                     put(table, key, number)
                     term = terms[number]
-                    term.key, term.start, term.end = _term_key(folded, start, token.end, key), start, token.end
+                    term.key, term.start, term.end = _term_key(folded, start, end, key), start, end
                 terms[number].count += 1
                 numbers[count], postings[count], count = number, posting, count + 1
-            posting += not has_words and folded[token.start] != INVISIBLE
+            posting += is_visible & ~has_words
     return found, count
 
 

@@ -39,12 +39,12 @@ class Grams(NamedTuple):
     @classmethod
     def of(cls, batch: Batch) -> "Grams":
         tokens = batch.tokens
-        places = np.flatnonzero(tokens["kind"] <= HASHTAG_WORD)
-        keys, numbers = np.unique(tokens["key"][places], return_inverse=True)
+        places = np.flatnonzero(tokens.kind <= HASHTAG_WORD)
+        keys, numbers = np.unique(tokens.key[places], return_inverse=True)
         examples = np.empty(len(keys), np.int64)
         examples[numbers] = places
         owners = np.repeat(np.arange(len(batch.starts)), batch.ends - batch.starts)[places]
-        follows = (np.diff(places, prepend=-2) == 1) & ~tokens["opens_sentence"][places]
+        follows = (np.diff(places, prepend=-2) == 1) & ~tokens.opens_sentence[places]
         codes, whole = [numbers], [np.ones(len(places), bool)]
         for _ in range(1, ORDER):
             codes.append(np.roll(codes[-1], 1) << WORD_BITS | numbers)

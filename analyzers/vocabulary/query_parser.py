@@ -10,8 +10,11 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
+import numpy as np
+
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
+from analyzers.series.marks import NO_AUTHOR
 from analyzers.text.language import UNDETERMINED, language_code
 from analyzers.text.tokenizer import alphabet, fold
 from analyzers.vocabulary.query import All, Any, Author, Language, Not, Phrases, Prefix, Query
@@ -33,7 +36,8 @@ class _Piece(NamedTuple):
 
 def author_keys(names: Sequence[str]) -> Array:
     """Authors are the same whatever their letter case, and with or without an @."""
-    return alphabet().keys([name.removeprefix("@") for name in names])
+    characters = alphabet().read([name.removeprefix("@") for name in names])
+    return np.where(np.diff(characters.offsets) > 1, characters.keys(), NO_AUTHOR)
 
 
 def parse(text: str) -> Query:

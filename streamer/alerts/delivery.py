@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class Courier:
-    interval = 0.2
+    interval, finishes_last = 0.2, True
 
     def __init__(self, db: Database, target: Target) -> None:
         self._db, self._target = db, target

@@ -16,7 +16,7 @@ REVISION_SECONDS = 60  # between passes over old changes, such as deletions, whi
 
 
 class AlertJob:
-    interval = 0.25
+    interval, finishes_last = 0.25, False
 
     def __init__(self, db: Database, targets: list[str]) -> None:
         self._db, self._targets, self._revised_at = db, targets, 0.0

@@ -3,8 +3,8 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import BLOCK, DAY, HOUR, MINUTE
-from analyzers.series.voices import NO_AUTHOR
+from analyzers.series.marks import BLOCK, DAY, HOUR, MINUTE, NO_AUTHOR
+from analyzers.series.shifts import REFERENCE
 from analyzers.text.tokenizer import fold
 from analyzers.vocabulary.drivers import driving_terms, looks_copied, varied_examples
 from analyzers.vocabulary.query import Phrases, wanted
@@ -15,8 +15,8 @@ from streamer.store.alerts import Reasons, StoredAlert
 from streamer.store.database import Database
 from streamer.stretches import Stretch, spread
 
-SAMPLE = 2000  # posts on each side
-MOST_READ = 300_000  # posts on each side, or the evidence if that is more
+SAMPLE = 3000  # posts on each side
+MOST_READ = 150_000  # posts on each side, or the evidence if that is more
 
 
 def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Reasons:
@@ -64,7 +64,7 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
 
 
 def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple[int, int]:
-    """From a day or more before the alert, for a reference, but no more than a busy feed can bear."""
+    """From the start of the detector's reference, but no more than a busy feed can bear."""
     tally = watches.tally(db, series.watch.name, series.author, alert.started_at - 28 * DAY, until)
     times, totals = tally["minute"].astype(np.int64) * MINUTE, tally["posts"].cumsum()
     if not len(tally):
@@ -73,6 +73,6 @@ def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple
     enough, too_many, far_enough = (
         times.take(totals.searchsorted(at_start + count), mode="clip") for count in (-SAMPLE, -MOST_READ, MOST_READ)
     )
-    return int(max(min(alert.started_at - DAY, enough), too_many)), int(
+    return int(max(min(alert.started_at - REFERENCE * MINUTE, enough), too_many)), int(
         min(until, max(far_enough + MINUTE, alert.detected_at))
     )

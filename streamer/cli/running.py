@@ -1,8 +1,11 @@
 """The commands that move posts: run, publish, track and demo."""
 
+import ctypes
 import gc
 import logging
+import platform
 import signal
+import sys
 import time
 from pathlib import Path
 from threading import Event
@@ -18,6 +21,8 @@ from streamer.cli.options import setting
 if TYPE_CHECKING:
     from streamer.intake import Totals
     from streamer.sources.base import KafkaOptions
+
+M_ARENA_MAX = -8
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +60,15 @@ def stop_on_signals(stop: Event) -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, handle)
+
+
+def tune_interpreter() -> None:
+    """For threads that pass large batches along."""
+    sys.setswitchinterval(0.0005)  # one that is back from a kernel should not wait long for the GIL
+    gc.freeze()
+    gc.set_threshold(200_000)  # a batch is many objects and no cycles
+    if platform.libc_ver()[0] == "glibc":  # else each thread holds on to the most memory that it ever used
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
 def _seconds_to_keep(span: str | None) -> int | None:
@@ -132,8 +146,7 @@ def run(
     pipeline = Pipeline(monitor.db, scorer, targets, keep=_seconds_to_keep(given["keep"]), track=not no_track)
     pipeline.on_progress = lambda totals: progress.show(totals.posts + totals.known, totals.progress)
     stop_on_signals(pipeline.stop)
-    gc.freeze()
-    gc.set_threshold(200_000)  # a batch is many objects and no cycles
+    tune_interpreter()
     totals = pipeline.run(_sources(sources, given, pipeline.default_group))
     if totals.rejected and not totals.posts + totals.known and not pipeline.stop.is_set():
         raise MoodwatchError(f"every record was rejected; the first: {totals.first_reject}")

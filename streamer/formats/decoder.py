@@ -1,7 +1,6 @@
 """Turns raw records into whole posts, deletions and rejects. One decoder serves one source."""
 
 import logging
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -13,6 +12,7 @@ from typing import Any
 import msgspec
 
 from streamer.events import Arrival, Deletion, Post, Reject
+from streamer.formats import native
 from streamer.formats.dates import DateOrder, DateReader
 from streamer.formats.errors import BadRecordError
 from streamer.formats.fields import Record, field_reader, match_fields
@@ -22,7 +22,6 @@ from streamer.limits import LONGEST_ID, LONGEST_TEXT
 
 MOST_SHAPES, MOST_TWINS = 1_000, 400_000
 KEPT_OF_A_REJECT = 100_000
-_RETWEET = re.compile(r"RT (@\w+)")
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +69,14 @@ class Decoder:
         self._told = quiet
 
     def decode(self, records: Records, arrival: Arrival) -> None:
+        posts = None if self._options.fields or self._options.plain_text else native.read_plain(records.values)
+        if posts:
+            arrival.posts += posts
+            self.may_be_text = False
+        else:
+            self._decode_each(records, arrival)
+
+    def _decode_each(self, records: Records, arrival: Arrival) -> None:
         now, read = int(time.time()), self._read_text if self._options.plain_text else self.read
         for number, raw in enumerate(records.values):
             try:
@@ -166,8 +173,6 @@ class Decoder:
             post.text, post.id, post.author, post.repost_of, post.alias = map(
                 _storable, (post.text, post.id, post.author, post.repost_of, post.alias)
             )
-        if post.text.startswith("RT @") and not post.repost_of and (retweet := _RETWEET.match(post.text)):
-            post.repost_of = retweet[1]
 
     def _keep_removal(self, event: Any, arrival: Arrival) -> None:
         if isinstance(event, Deletion):

@@ -14,7 +14,7 @@ def continuations(db: Database, phrase: str, limit: int) -> list[Continuation]:
     model, _ = language_model(db, Phrases.of(phrase))
     if not model.grams.words:
         return []
-    chances = model.next_words(batch.spellings(np.arange(len(batch.tokens))))
+    chances = model.next_words(batch.spellings())
     return [
         Continuation(f"{phrase} {model.grams.words[word]}", round(float(chances[word]), 4))
         for word in np.argsort(-chances, kind="stable")[:limit]

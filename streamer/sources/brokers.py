@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -24,17 +25,19 @@ _ALIASES = {
 _KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
 
 
-class _LastError(logging.Handler):
+class _Complaints(logging.Handler):
     """kafka-python logs why a connection failed, and then raises only that it timed out."""
 
-    message = ""
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.latest = deque[str](maxlen=20)
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.message = record.getMessage()
+        self.latest.append(record.getMessage().lower())
 
 
-_last_error = _LastError(logging.WARNING)
-logging.getLogger("kafka").addHandler(_last_error)
+_complaints = _Complaints()
+logging.getLogger("kafka").addHandler(_complaints)
 logging.getLogger("kafka").propagate = False
 
 
@@ -74,7 +77,7 @@ class Cluster:
     @contextmanager
     def admin(self) -> Iterator[Any]:
         """Also turns any Kafka error inside it into its cause."""
-        _last_error.message = ""
+        _complaints.latest.clear()
         try:
             with self.client(KafkaAdminClient) as admin:
                 yield admin
@@ -82,14 +85,15 @@ class Cluster:
             raise MoodwatchError(self._cause(error)) from None
 
     def _cause(self, error: Exception) -> str:
-        detail = " ".join(f"{_last_error.message if isinstance(error, KafkaTimeoutError) else ''} {error}".split())
-        if "authentication" in detail.lower():
+        timed_out = isinstance(error, KafkaTimeoutError)
+        said = " ".join([*(_complaints.latest if timed_out else ()), str(error).lower()])
+        if "authentication" in said:
             return f"Kafka at {self.servers} refused the user name or password"
-        if "certificate" in detail.lower():
+        if "certificate" in said:
             return f"the certificate of Kafka at {self.servers} is not trusted; name its authority with --kafka ssl.cafile=FILE"
-        if isinstance(error, KafkaTimeoutError):
-            return f"no answer from Kafka at {self.servers}; check the address and --kafka security.protocol ({_last_error.message[-120:]})"
-        return f"Kafka at {self.servers}: {detail:.300}"
+        if timed_out:
+            return f"no answer from Kafka at {self.servers}; check the address, and --kafka security.protocol"
+        return f"Kafka at {self.servers}: {error!s:.300}"
 
 
 def _setting(name: str, value: Any) -> tuple[str, Any]:

@@ -86,7 +86,7 @@ class FileSource(Source):
             while last and file.tell() < length:
                 last = file.read(min(BLOCK, length - file.tell()))
                 found = crc32c(last, found)
-            was_cut_short = not last.endswith(b"\n") and bool(file.read(1))
+            was_cut_short = not cursor.behind and not last.endswith(b"\n") and bool(file.read(1))
         return max(cursor.position - was_cut_short, 0) if (found, options) == (checksum, self._options_key()) else 0
 
     def _times(self) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, run_starts
 from analyzers.series.marks import BLOCK, DAY
 from streamer.store import counters
 from streamer.store.database import Database
@@ -23,18 +23,15 @@ class Pending(NamedTuple):
 
 def note(db: Database, times: Array, jobs: tuple[Job, ...] = ("alerts", "terms")) -> None:
     """Posts of these times have come, gone or changed."""
-    times, version = np.unique(times).astype(np.int64), counters.take_seqs(db, 1)
+    times, version = np.sort(times).astype(np.int64), counters.take_seqs(db, 1)
     for job in jobs:
-        starts, firsts = np.unique(times - times % PERIODS[job], return_index=True)
+        earliest = times[run_starts(times // PERIODS[job])].tolist()
         db.execute_many(
             """
             INSERT INTO backlog VALUES (?, ?, ?, ?) ON CONFLICT (job, start) DO UPDATE SET version = excluded.version,
             earliest = CASE WHEN excluded.earliest < backlog.earliest THEN excluded.earliest ELSE backlog.earliest END
             """,
-            [
-                (job, start, earliest, version)
-                for start, earliest in zip(starts.tolist(), times[firsts].tolist(), strict=True)
-            ],
+            [(job, time - time % PERIODS[job], time, version) for time in earliest],
         )
 
 

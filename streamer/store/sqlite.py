@@ -19,7 +19,6 @@ WAL_BYTES = 64 << 20
 _PASSING = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
 _PRAGMAS = f"""
     PRAGMA synchronous = NORMAL;  -- a power cut may cost the last commits, but each goes whole, with its cursors
-    PRAGMA cache_size = -32000;
     PRAGMA temp_store = MEMORY;
     PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = {WAL_BYTES // 16384};
@@ -114,6 +113,7 @@ class SQLite(Database):
     def insert_new(self, table: str, columns: Mapping[str, Sequence[Any]]) -> int:
         """Many rows to a statement: SQLite then runs for long stretches without the GIL."""
         width, count = len(columns), len(next(iter(columns.values())))
+        self.execute("PRAGMA cache_size = -32000")  # random ids touch pages all over their index
         flat: list[Any] = [None] * (width * count)
         for place, column in enumerate(columns.values()):
             flat[place::width] = column

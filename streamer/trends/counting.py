@@ -14,7 +14,7 @@ from streamer.store.backlog import Pending
 from streamer.store.database import Database
 from streamer.stretches import grouped
 
-GROUP_POSTS = 150_000
+GROUP_POSTS = 100_000
 
 
 def count_periods(db: Database, starts: Array, ends: Array) -> list[TermCounts]:

@@ -14,7 +14,7 @@ SHORTEST_REST = 5
 
 
 class TrackJob:
-    interval = 1.0
+    interval, finishes_last = 1.0, False
 
     def __init__(self, db: Database, keep: int | None = None) -> None:
         self._db, self._keep, self._rests_until = db, keep, 0.0

@@ -1,0 +1,86 @@
+import itertools
+import logging
+import os
+import signal
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+
+from streamer import Monitor, Scorer
+from tests import broker as brokers
+from tests.support import write
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+@pytest.fixture(autouse=True)
+def _undo_what_commands_set():
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    yield
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    for logger in map(logging.getLogger, ("streamer", "analyzers")):
+        logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture(scope="session")
+def scorer():
+    return Scorer()
+
+
+@pytest.fixture
+def new_address(tmp_path):
+    """Gives addresses at which there is no store yet."""
+    numbers = itertools.count()
+    return lambda: str(tmp_path / f"store{next(numbers)}.db")
+
+
+@pytest.fixture
+def new_store(new_address, tmp_path, scorer):
+    """Makes stores. Each has `address`, and `load` to run some records through the pipeline."""
+    numbers = itertools.count()
+    with ExitStack() as stack:
+
+        def make():
+            address = new_address()
+            monitor = stack.enter_context(Monitor(address, create=True))
+            monitor.address = address
+            monitor.load = lambda records: monitor.run(
+                write(tmp_path / f"feed{next(numbers)}.jsonl", records), scorer=scorer
+            )
+            return monitor
+
+        yield make
+
+
+@pytest.fixture
+def store(new_store):
+    return new_store()
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    if address := os.environ.get("MOODWATCH_TEST_KAFKA"):
+        yield SimpleNamespace(address=address)
+    elif brokers.can_run():
+        with brokers.Broker(tmp_path_factory.mktemp("kafka")) as running:
+            yield running
+    else:
+        from docker.errors import DockerException
+        from testcontainers.community.kafka import KafkaContainer
+
+        try:
+            container = KafkaContainer().with_kraft()
+        except DockerException:
+            unavailable("no Kafka broker: install Java and Maven, or Docker, or set MOODWATCH_TEST_KAFKA")
+        with container:
+            yield SimpleNamespace(address=container.get_bootstrap_server())
+
+
+@pytest.fixture
+def own_broker(broker):
+    """For tests of security and restarts, which need the broker that we set up."""
+    return broker if isinstance(broker, brokers.Broker) else unavailable("this test needs Java and Maven")

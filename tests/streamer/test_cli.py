@@ -1,0 +1,128 @@
+import csv
+import io
+import json
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ask, call, feed, post, spawn, step, write
+
+READING = [
+    "status",
+    "rejects",
+    "posts",
+    "mood",
+    "alerts",
+    "trend coffee",
+    "rising",
+    "cycles",
+    "phrases",
+    "phrases by",
+    "watch list",
+    "watch preview coffee",
+    "author ana",
+]
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cli")
+    posts = [
+        *feed(96, mood=step(90)),
+        post('=HYPERLINK("x") \x1b[2J\x9b\u202e\u2028 awful', 1_741_200_000, author="ana", id="@id"),
+    ]
+    call("run", write(folder / "feed.jsonl", [*posts, {"\x1b[2J": 1}]), "--db", folder / "m.db")
+    return folder / "m.db"
+
+
+@pytest.mark.parametrize("command", READING)
+def test_every_reading_command_in_every_style_keeps_text_as_text(db, command):
+    table, as_json, as_csv = (call(*command.split(), "--db", db, *style) for style in ([], ["--json"], ["--csv"]))
+    rows = list(csv.DictReader(io.StringIO(as_csv)))
+    assert [list(row) for row in rows] == [list(json.loads(line)) for line in as_json.splitlines()]
+    assert not set("\x1b\x9b\u202e") & set(table + as_json + as_csv)
+    assert not any(value.startswith(("=", "@")) for row in rows for value in row.values())
+
+
+@pytest.mark.parametrize("command", READING)
+def test_reading_commands_work_on_an_empty_store(store, command):
+    if command != "author ana":
+        assert all(isinstance(row, dict) for row in ask(*command.split(), "--db", store.address))
+
+
+def test_score_gives_a_row_for_each_input_in_order(tmp_path):
+    rows = ask(
+        "score",
+        "--input",
+        write(tmp_path / "texts.jsonl", [{"text": "love it"}, {"text": ""}, {"text": "hate it", "date": "03/04/2026"}]),
+    )
+    assert [row["text"] for row in rows] == ["love it", "", "hate it"]
+    assert "negated" in call("explain", "not good")
+
+
+@pytest.mark.parametrize(
+    ("args", "status", "cause"),
+    [
+        ("status", 1, "there is no store"),
+        ("run missing.csv", 1, "there is no file"),
+        ("run ftp://example", 1, "no ftp:// source"),
+        ("run - --watch a=(", 1, "bad query"),
+        ("score a --model missing", 1, "there is no model"),
+        ("mood --by fortnight", 2, "--by"),
+    ],
+)
+def test_an_error_is_a_line_and_makes_no_store(tmp_path, args, status, cause):
+    done = spawn(*args.split(), cwd=tmp_path)
+    assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (status, "", [])
+    assert cause in done.stderr.splitlines()[-1]
+    assert "Traceback" not in done.stderr
+
+
+def test_a_run_with_nothing_but_rejects_fails(tmp_path):
+    assert spawn("run", write(tmp_path / "bad.jsonl", [{"likes": 1}]), cwd=tmp_path).returncode == 1
+
+
+def test_options_come_from_the_environment_and_the_config_file(tmp_path, monkeypatch):
+    (config := tmp_path / "moodwatch.toml").write_text(
+        'db = "beside.db"\n[fields]\ntext = "words"\n[watches]\ntea = "tea OR chai"'
+    )
+    monkeypatch.setenv("MOODWATCH_CONFIG", str(config))
+    call("run", write(tmp_path / "feed.jsonl", [{"words": "tea"}]))
+    assert [row["name"] for row in ask("watch", "list", "--db", tmp_path / "beside.db")] == ["all", "tea"]
+    config.write_text('databse = "typo.db"')
+    assert "unknown field `databse`" in spawn("status").stderr
+
+
+def test_what_is_not_our_store_is_refused_untouched(tmp_path, db):
+    newer, foreign, text = (tmp_path / name for name in ("newer.db", "foreign.db", "notes.txt"))
+    newer.write_bytes(db.read_bytes())
+    for path, sql in (
+        (newer, "INSERT INTO _sqlite_migrations (migration_set, name) VALUES ('moodwatch', 'version 99')"),
+        (foreign, "CREATE TABLE posts (id)"),
+    ):
+        (connection := sqlite3.connect(path, isolation_level=None)).execute(sql)
+        connection.close()
+    text.write_text("precious notes " * 100)
+    for path, cause in (
+        (newer, "newer moodwatch"),
+        (foreign, "not a moodwatch store"),
+        (text, "not a moodwatch store"),
+    ):
+        before = path.read_bytes()
+        assert cause in spawn("watch", "add", "a", "b", "--db", path).stderr
+        assert path.read_bytes() == before
+    assert db.stat().st_mode & 0o777 == 0o600
+
+
+def test_reading_commands_leave_slow_libraries_alone(db):
+    program = f"import sys; from streamer.cli import moodwatch; moodwatch(['mood', '--db', {str(db)!r}], standalone_mode=False); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "numpy" in loaded
+    assert not loaded & {"kafka", "numba", "sklearn", "starlette", "httpx"}
+
+
+def test_the_demo_finds_its_drop_and_its_cycles():
+    shown = call("demo")
+    assert all(part in shown for part in ("synthetic", "mood fell", "login", "lunar", "yearly"))

@@ -1,0 +1,35 @@
+"""Topics on the test broker."""
+
+import json
+import uuid
+from contextlib import closing
+
+from kafka import KafkaAdminClient, KafkaProducer
+
+
+class Topic:
+    def __init__(self, broker, partitions=3):
+        self.address, self.name = broker.address, f"posts-{uuid.uuid4().hex[:8]}"
+        self.url = f"kafka://{self.address}/{self.name}"
+        self.create(partitions)
+
+    def admin(self):
+        return KafkaAdminClient(bootstrap_servers=self.address)
+
+    def create(self, partitions):
+        with self.admin() as admin:
+            admin.create_topics({self.name: {"num_partitions": partitions}}, wait_for_metadata=True)
+
+    def producer(self, **settings):
+        return closing(KafkaProducer(bootstrap_servers=self.address, linger_ms=5, **settings))
+
+    def send(self, records, partition=None, **settings):
+        with self.producer(**settings) as producer:
+            for record in records:
+                producer.send(
+                    self.name,
+                    json.dumps(record).encode() if isinstance(record, dict) else record,
+                    key=b"k" if record is None else None,
+                    partition=partition,
+                )
+            producer.flush()
