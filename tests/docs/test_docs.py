@@ -1,0 +1,57 @@
+import re
+import shlex
+import time
+from pathlib import Path
+
+import pytest
+
+from streamer import synthetic
+from streamer.alerts.targets import configured
+from streamer.config import Config
+from streamer.formats import native
+from tests.docs.reference import commands, reference
+from tests.support import call, feed, write
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS_A_SERVER = re.compile("://|serve|--follow|demo")
+
+
+def blocks(language):
+    return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)]
+
+
+def test_the_command_reference_is_up_to_date():
+    assert (ROOT / "docs/commands.md").read_text(encoding="utf-8") == reference(), "run `make docs`"
+    assert all("Example: moodwatch" in context.get_help() for context in commands())
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_examples_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("feed.jsonl").write_bytes(b"\n".join(map(native.encode, list(synthetic.history(int(time.time())))[-5000:])))
+    Path("posts.csv").write_text("text\nhello\n")
+    Path("labelled.csv").write_text("text,label\n" + "".join(f"{post['text']},{number % 2}\n" for number, post in enumerate(feed(0.3))))
+    write(Path("export.jsonl"), [{"post": {"body": "hello", "when": "2026-03-04"}}])
+    call("run", "feed.jsonl")
+    lines = [line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines() if line.startswith("moodwatch ")]
+    for line in lines:
+        call(*shlex.split(line, comments=True)[1:], *["--help"] * bool(NEEDS_A_SERVER.search(line)))
+    for block in blocks("python"):
+        exec(block, {})
+    assert len(lines) > 10
+
+
+@pytest.mark.parametrize("text", blocks("toml") + [path.read_text() for path in ROOT.glob("deploy/*.toml")], ids=lambda text: text[:12])
+def test_the_example_configs_load(tmp_path, monkeypatch, text):
+    for name in re.findall(r"\$\{(\w+)\}", text):
+        monkeypatch.setenv(name, "https://example.com" if name.endswith("URL") else "c2VjcmV0")
+    (tmp_path / "example.toml").write_text(text)
+    config = Config.read(tmp_path / "example.toml")
+    assert config.watch_list()
+    assert len(configured(config.target_tables(), ())) == len(config.targets)
