@@ -11,6 +11,7 @@ from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array
 from analyzers.series.marks import MARK, ORIGIN
 from analyzers.series.voices import wordings
+from analyzers.text.characters import composed
 from analyzers.text.tokens import Batch
 from analyzers.vocabulary.index import MOST_POSTS, index_of
 from analyzers.vocabulary.query_parser import author_keys
@@ -32,7 +33,7 @@ def portions(texts: Sequence[str], most: int = MOST_POSTS // 2) -> Iterator[slic
 def score_posts(analyzer: Analyzer, model: int, posts: list[Post]) -> list[Scored]:
     if any(map(attrgetter("version"), posts)):  # the first of an id is the one kept
         posts = sorted(posts, key=lambda post: -post.version)
-    texts = [post.text for post in posts]
+    texts = [composed(post.text) for post in posts]
     return [_scored(analyzer, model, posts[part], texts[part]) for part in portions(texts)]
 
 

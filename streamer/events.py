@@ -62,5 +62,6 @@ class Arrival:
     erasures: list[Erasure] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
     cursors: list[tuple[int, Cursor]] = field(default_factory=list)  # each with its previous position
+    rereads: str = ""  # a source that is being read again from its start, so that its old rejects no longer stand
     lost: int = 0  # records that the source dropped before they could be read
     progress: float | None = None  # the share of the source that is read, if it has an end

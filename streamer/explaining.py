@@ -11,11 +11,15 @@ from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array, ranges, softmax
 from analyzers.sentiment.blend import shipped_bayes
 from analyzers.sentiment.lexicon import RULES, LexiconModel
-from analyzers.syntax.chunker import CHUNKS, OUTSIDE
+from analyzers.sentiment.targets import find_targets
+from analyzers.syntax.cky import Chart
 from analyzers.syntax.lemmas import lemma
+from analyzers.syntax.names import find_names
+from analyzers.syntax.parser import Tree, chunker, is_grammatical, parser
 from analyzers.syntax.tags import TAGS
+from analyzers.text.language import ENGLISH
 from analyzers.text.tokens import HASHTAG_WORD, WORD, Batch
-from streamer.rows import Chunk, Explanation, Score, Sentence, Token
+from streamer.rows import Chunk, Explanation, Opinion, Score, Sentence, Token
 
 _bayes = cache(shipped_bayes)
 
@@ -31,17 +35,30 @@ def explanations(analyzer: Analyzer, analysis: Analysis, scores: list[Score], *,
         name: softmax(model.logits(batch)) @ [-1, 0, 1]
         for name, model in (("lexicon", LexiconModel()), ("nb", _bayes()))
     }
-    rows = []
+    english = np.flatnonzero(analysis.english)
+    texts = [scores[post].text for post in english]
+    # This also corrects the tags, which scoring had taken as the HMM gave them.
+    targets = find_targets(batch.only(english), texts, analyzer.models[ENGLISH])
+    rows, readings, chart = [], [], Chart(parser().grammar) if trees else None
     for post, score in enumerate(scores):
-        reading = _Reading(batch, score.text, batch.characters.offsets[post], bool(analysis.english[post]))
+        readings.append(
+            reading := _Reading(
+                batch, score.text, batch.characters.offsets[post], bool(analysis.english[post]), spellings
+            )
+        )
         first, last = batch.starts[post], batch.ends[post]
         spans = [
-            slice(*bounds)
+            range(*bounds)
             for bounds in pairwise([*(first + np.flatnonzero(batch.tokens.opens_sentence[first:last])), last])
         ]
-        sentences = [Sentence(reading.tokens(span, spellings, weights, bayes), reading.chunks(span)) for span in spans]
+        sentences = [Sentence(reading.tokens(span, weights, bayes), *reading.structure(span, chart)) for span in spans]
         alone = {name: round(float(values[post]), 3) for name, values in parts.items() if reading.is_english}
         rows.append(Explanation(**structs.asdict(score), sentences=sentences, targets=[], parts=alone))
+    for target in targets:
+        text = readings[english[target.post]].piece(target.first, target.last)
+        rows[english[target.post]].targets.append(
+            Opinion(text, "positive" if target.score > 0 else "negative", target.words)
+        )
     return rows
 
 
@@ -52,19 +69,20 @@ class _Reading(NamedTuple):
     text: str
     offset: int
     is_english: bool
+    spellings: list[str]
 
     def piece(self, first: int, last: int) -> str:
         return self.text[self.batch.tokens.start[first] - self.offset : self.batch.tokens.end[last] - self.offset]
 
-    def tokens(self, span: slice, spellings: list[str], weights: Array, bayes: Array) -> list[Token]:
+    def tokens(self, span: range, weights: Array, bayes: Array) -> list[Token]:
         """A hashtag stands for the words in it, and takes their weights."""
         kinds, notes, shown = self.batch.tokens.kind, self.batch.notes, list[Token]()
-        for i in range(span.start, span.stop):
+        for i in span:
             if kinds[i] == HASHTAG_WORD:
-                shown[-1].words = [*shown[-1].words, spellings[i]]
+                shown[-1].words = [*shown[-1].words, self.spellings[i]]
             else:
                 tag = TAGS[notes.tag[i]] if self.is_english else "FW"
-                base = lemma(spellings[i], tag) if self.is_english and kinds[i] == WORD else spellings[i]
+                base = lemma(self.spellings[i], tag) if self.is_english and kinds[i] == WORD else self.spellings[i]
                 shown.append(Token(self.piece(i, i), tag, base or self.piece(i, i), 0))
             token = shown[-1]
             token.weight, token.lexicon, token.bayes = (
@@ -76,11 +94,21 @@ class _Reading(NamedTuple):
             ]
         return shown
 
-    def chunks(self, span: slice) -> list[Chunk]:
-        notes = self.batch.notes
-        bounds = pairwise([*(span.start + np.flatnonzero(notes.opens_chunk[span])), span.stop])
-        return [
-            Chunk(CHUNKS[notes.chunk[first]], self.piece(first, last - 1))
-            for first, last in bounds
-            if notes.chunk[first] != OUTSIDE
+    def structure(self, span: range, chart: Chart | None) -> tuple[list[Chunk], list[str], str | None]:
+        """A sentence's chunks, its names, and its tree in brackets if there is a chart to parse it in."""
+        numbers = [i for i in span if self.is_english and is_grammatical(self.batch.tokens.kind[i])]
+        words, tags = [self.spellings[i] for i in numbers], [TAGS[self.batch.notes.tag[i]] for i in numbers]
+        cased = [self.piece(i, i) for i in numbers]
+        chunks = [
+            Chunk(kind, self.piece(numbers[first], numbers[last]))
+            for kind, first, last in chunker().chunks(words, tags)
         ]
+        names = [self.piece(numbers[first], numbers[last]) for first, last in find_names(cased, tags)]
+
+        def bracketed(tree: Tree) -> str:
+            if isinstance(tree.children, int):
+                return f"({tree.label} {cased[tree.children].replace('(', '-LRB-').replace(')', '-RRB-')})"
+            return f"({tree.label} {' '.join(map(bracketed, tree.children))})"
+
+        root = parser().parse(chart, words, tags).root if chart and words else None
+        return chunks, names, " ".join(map(bracketed, parser().trees(root))) if root else None

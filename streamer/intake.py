@@ -1,12 +1,13 @@
 """The one place where a batch is committed."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 
 from analyzers.vocabulary.query_parser import author_keys
 from streamer.events import Arrival
 from streamer.store import counters, cursors, models, mood, posts, rejects
-from streamer.store.database import Database
+from streamer.store.database import Database, StoreUnavailableError
 from streamer.store.posts import Scored
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,14 @@ class Totals:
     rejected: int = 0
     first_reject: str = ""
     progress: float | None = None
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.posts + other.posts,
+            self.known + other.known,
+            self.rejected + other.rejected,
+            self.first_reject or other.first_reject,
+        )
 
 
 class Intake:
@@ -47,8 +56,12 @@ class Intake:
             if arrival.erasures:
                 keys = author_keys([erasure.author for erasure in arrival.erasures]).tolist()
                 posts.erase_later(db, {key: erasure.at for key, erasure in zip(keys, arrival.erasures, strict=True)})
+            if arrival.rereads:
+                rejects.remove(db, [reject for reject in rejects.kept(db) if reject.source == arrival.rereads])
             rejects.save(db, arrival.rejects)
             counters.add(db, "lost", arrival.lost)
+        with suppress(StoreUnavailableError):  # the batch is in, and must not be tried again
+            db.tidy()
         self.totals.posts += new
         self.totals.known += len(arrival.posts) - new
         self.totals.rejected += len(arrival.rejects)

@@ -56,7 +56,7 @@ def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
             stop.set()
             raise
 
-    with ThreadPoolExecutor(len(jobs), "job") as threads:
+    with ThreadPoolExecutor(len(jobs) + 1, "job") as threads:
         loops = [threads.submit(repeat, job) for job in jobs]
         try:
             yield
@@ -64,11 +64,14 @@ def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
             ending.set()
     for loop in loops:
         loop.result()
-    if not stop.is_set():
-        with ThreadPoolExecutor(len(jobs), "job") as threads:
-            for stage in (False, True):
-                list(
-                    threads.map(
-                        lambda job: patiently(job.finish, stop), [job for job in jobs if job.finishes_last == stage]
-                    )
+    finish(jobs, stop)
+
+
+def finish(jobs: Sequence[Job], stop: Event) -> None:
+    with ThreadPoolExecutor(len(jobs) + 1, "job") as threads:
+        for is_last in () if stop.is_set() else (False, True):
+            list(
+                threads.map(
+                    lambda job: patiently(job.finish, stop), [job for job in jobs if job.finishes_last == is_last]
                 )
+            )

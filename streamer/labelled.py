@@ -27,8 +27,10 @@ _WORDS = {"neg": 0, "-": 0, "bad": 0, "neu": 1, "neut": 1, "pos": 2, "+": 2, "go
 # The usual ways to number classes; the first that covers the file's numbers is taken.
 _NUMBERINGS = [
     {0: 0, 1: 2},
+    {1: 0, 2: 2},
     {-1: 0, 0: 1, 1: 2},
     {0: 0, 1: 1, 2: 2},
+    {1: 0, 2: 1, 3: 2},
     {0: 0, 2: 1, 4: 2},
     {1: 0, 2: 0, 3: 1, 4: 2, 5: 2},
 ]

@@ -1,10 +1,11 @@
 """Looking after a store: rescoring, forgetting, pruning, and trying rejects again."""
 
+import re
 import time
 from collections.abc import Iterator
 from itertools import groupby
 
-from analyzers.series.marks import DAY
+from analyzers.errors import MoodwatchError
 from analyzers.vocabulary.query_parser import author_keys
 from streamer.alerts.job import AlertJob
 from streamer.batches import columns_of, marks_of, portions, score_posts
@@ -62,18 +63,20 @@ def _rescore_segment(db: Database, segment: segments.Segment, scorer: Scorer, mo
 
 def forget(db: Database, author: str) -> int:
     """Erases an author's posts from the text, the index, the counts, the alerts and the rejects. Returns how many."""
+    name = re.compile(rf"(?<!\w){re.escape(author.removeprefix('@'))}(?!\w)", re.IGNORECASE)
     with db.turn("track", wait=True):
         with db.writing():
-            posts.erase_later(db, {int(author_keys([author])[0]): int(time.time()) + DAY})
-            rejects.remove(
-                db, [reject for reject in rejects.kept(db) if author.removeprefix("@").lower() in reject.record.lower()]
-            )
-        erased = upkeep.erase_authors(db)
+            posts.erase_later(db, {int(author_keys([author])[0]): int(time.time())})
+            rejects.remove(db, [reject for reject in rejects.kept(db) if name.search(reject.record)])
+        erased = upkeep.erase_authors(db, whatever_the_time=True)
     catch_up(db)
+    db.tidy(now=True)
     return erased
 
 
 def prune(db: Database, before: int) -> int:
+    if before > time.time():
+        raise MoodwatchError("that time is in the future, and would drop every post")
     catch_up(db)
     with db.turn("track", wait=True):
         return upkeep.prune(db, before)

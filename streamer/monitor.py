@@ -98,6 +98,47 @@ class Monitor:
         with self.db.reading():
             return mood_over_time(self.db, _parsed(query), Timeline.of(self.db, Window.of(since, until, tz), by))
 
+    def post(self, post_id: str) -> rows.PostRow:
+        from streamer.queries.posts import post_row
+        from streamer.store import posts
+
+        if not (found := posts.by_id(self.db, [post_id])):
+            raise MoodwatchError("there is no such post; it may have been deleted or pruned")
+        return post_row(found[0])
+
+    def watched(
+        self,
+        watch: str = "all",
+        *,
+        by: rows.Period | None = None,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        band: bool = True,
+    ) -> list[rows.Watched]:
+        from streamer.queries.watched import watched
+
+        with self.db.reading():
+            return watched(self.db, self.watch(watch), Timeline.of(self.db, Window.of(since, until, tz), by), band=band)
+
+    def targets(
+        self, query: str = "", *, since: When = None, until: When = None, tz: str = "UTC", limit: int = 20
+    ) -> list[rows.Target]:
+        from analyzers.vocabulary.query_parser import parse
+        from streamer.queries.targets import ranked_targets
+
+        return ranked_targets(self.db, parse(query), Window.of(since, until, tz), limit)
+
+    def related(self, term: str, *, limit: int = 15) -> list[rows.Related]:
+        from streamer.queries.related import related
+
+        return related(self.db, [term], limit)
+
+    def propose_words(self, *, limit: int = 30) -> list[rows.ProposedWord]:
+        from streamer.queries.related import proposed_words
+
+        return proposed_words(self.db, limit)
+
     def trend(
         self,
         *terms: str,

@@ -1,5 +1,6 @@
 """Reads the user's lexicon file: a word or phrase and its valence on each line."""
 
+import logging
 import re
 from pathlib import Path
 
@@ -9,7 +10,12 @@ from streamer.sources.lines import read_lines
 STRONGEST = 4
 NAMED_VALENCES = {"positive": 2.5, "negative": -2.5, "neutral": 0.0}
 _NUMBER = r"[-+−]?(?:\d+(?:[.,]\d*)?|\.\d+)"
-_ENTRY = re.compile(rf'"?(.+?)"?\s*[,;\t|=: ]\s*"?({_NUMBER}|{"|".join(NAMED_VALENCES)})"?', re.IGNORECASE)
+_VALUE = "|".join([_NUMBER, *NAMED_VALENCES])
+_WANTED = "a word or phrase and a valence from -4 to 4, as in 'sick, 3'"
+# Whatever follows the valence, such as a note or VADER's other columns, is left aside.
+_ENTRY = re.compile(rf'"?(.+?)"?\s*(?:[,;\t|=:]\s*"?({_VALUE})"?(?:[,;\t|].*)?| +({_VALUE}))', re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 def read_own_words(path: Path) -> dict[str, float]:
@@ -19,18 +25,16 @@ def read_own_words(path: Path) -> dict[str, float]:
         text = line.strip().rstrip(",;\t ")
         if not text or text.startswith("# ") or text == "#":
             continue
-        entry = _ENTRY.fullmatch(text) if len(text) < 300 else None
-        valence = _valence(entry[2]) if entry else None
+        entry = _ENTRY.fullmatch(text[:300])
+        valence = _valence(entry[2] or entry[3]) if entry else None
         if entry and valence is not None and abs(valence) <= STRONGEST:
             valences[entry[1].strip()] = valence
         elif valences or (valence is not None and abs(valence) < 1000):
-            raise MoodwatchError(
-                f"{path}, line {number}: expected a word or phrase and a valence from -4 to 4, as in 'sick, 3', not {text!r:.60}"
-            )
+            raise MoodwatchError(f"{path}, line {number}: expected {_WANTED}, not {text!r:.60}")
+        else:
+            log.info("%s, line %d: taking %.60r for a heading", path, number, text)
     if not valences:
-        raise MoodwatchError(
-            f"{path} has no entries; write a word or phrase and a valence from -4 to 4 on each line, as in 'sick, 3'"
-        )
+        raise MoodwatchError(f"{path} has no entries; each line needs {_WANTED}")
     return valences
 
 

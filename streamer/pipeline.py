@@ -20,7 +20,7 @@ from streamer.alerts.targets import Target
 from streamer.batches import score_posts
 from streamer.events import Arrival
 from streamer.intake import Intake, Totals
-from streamer.jobs import Job, patiently, running
+from streamer.jobs import Job, finish, patiently, running
 from streamer.scoring import Scorer
 from streamer.sources.base import Source
 from streamer.store import counters, cursors
@@ -40,13 +40,17 @@ class Pipeline:
         *,
         keep: int | None = None,
         track: bool = True,
+        jobs: bool = True,
+        stop: Event | None = None,
     ) -> None:
         """`keep` is how many seconds of posts to keep; with None, all are."""
-        self.stop = Event()
+        self.stop = stop or Event()
         self.on_progress: Callable[[Totals], None] = lambda _: None
-        self._db, self._scorer, self._intake = db, scorer, Intake(db, scorer.description)
+        self._db, self._scorer, self._intake = db, scorer, patiently(partial(Intake, db, scorer.description), self.stop)
         self._jobs: list[Job] = [TrackJob(db, keep)] if track else []
         self._jobs += [AlertJob(db, [target.name for target in targets]), *(Courier(db, target) for target in targets)]
+
+        self._jobs *= jobs
 
     @property
     def default_group(self) -> str:
@@ -65,6 +69,10 @@ class Pipeline:
         ):
             list(readers.map(self._follow, queues))
         return self._intake.totals
+
+    def finish(self) -> None:
+        """Has the jobs catch up with what other workers have stored."""
+        finish(self._jobs, self.stop)
 
     def _follow(self, sources: list[Source]) -> None:
         under_way: deque[Future[None]] = deque()

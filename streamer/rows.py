@@ -79,6 +79,16 @@ class Mood(Struct):
     partial: bool  # the range or the feed covers only some of the period
 
 
+class Watched(Struct):
+    """A watch's mood as its detector hears it, with each voice counted once."""
+
+    start: datetime
+    posts: int
+    mean: float | None
+    low: float | None  # the expected band, which holds about 19 periods in 20
+    high: float | None
+
+
 class Trend(Struct):
     term: str
     start: datetime
@@ -106,6 +116,27 @@ class Cycle(Struct):
     peak: str
     next_peak: datetime
     shape: dict[str, float]  # one turn, as a multiple of the usual level; for mood, as a difference from it
+
+
+class Target(Struct):
+    term: str
+    praised: int
+    blamed: int
+    words: list[str]  # the usual opinion words
+    examples: list[str]
+    sampled: float  # the share of the matching posts that was read
+
+
+class Related(Struct):
+    term: str
+    similarity: float
+    count: int
+
+
+class ProposedWord(Struct):
+    term: str
+    valence: float
+    count: int
 
 
 class PhraseRow(Struct):
@@ -228,6 +259,7 @@ class Status(Struct):
     deleted: int
     lost: int
     pruned: int
+    too_old: int  # refused, as their days had been pruned
     first_post: datetime | None
     last_post: datetime | None
     watched_until: datetime | None

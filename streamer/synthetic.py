@@ -1,14 +1,19 @@
 """The demo's feed: an invented town, with cycles to find and an app update that goes wrong. No post is real."""
 
 import random
+import time as clock
 from collections.abc import Callable, Iterator
 from math import cos, exp, tau
+from threading import Event
 
 import numpy as np
 
 from analyzers.series.marks import DAY, HOUR
 from analyzers.series.periods import FULL_MOON, LUNAR, YEARLY
 from streamer.events import Post
+from streamer.formats import native
+from streamer.formats.decoder import Records
+from streamer.sources.pushed import PushedSource
 
 DAYS, BUSY_DAYS = 3 * 365 + 30, 21
 QUIET_POSTS, BUSY_POSTS = 60, 2400  # a day
@@ -131,3 +136,13 @@ def history(end: int) -> Iterator[Post]:
             counts.integers(HOUR, size=counts.poisson(daily / 24 * (1 - 0.5 * cos(tau * (hour / DAY - 0.15))))).tolist()
         ):
             yield post_at(hour + offset, rng, trouble=hour >= end - TROUBLE_HOURS * HOUR)
+
+
+class LiveSource(PushedSource):
+    """The town goes on posting, and the app stays broken."""
+
+    def receive(self, position: int, stop: Event) -> Iterator[Records]:
+        rng = random.Random()
+        while not stop.wait(rng.expovariate(1.5 * BUSY_POSTS / DAY)):
+            position += 1
+            yield Records([native.encode(post_at(int(clock.time()), rng, trouble=True))], [position])

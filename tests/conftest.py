@@ -9,6 +9,7 @@ import pytest
 
 from streamer import Monitor, Scorer
 from tests import broker as brokers
+from tests import postgres as postgres_servers
 from tests.support import write
 
 
@@ -31,10 +32,29 @@ def scorer():
     return Scorer()
 
 
-@pytest.fixture
-def new_address(tmp_path):
-    """Gives addresses at which there is no store yet."""
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_servers.can_run():
+        with postgres_servers.Server() as server:
+            yield server
+        return
+    from docker.errors import DockerException
+    from testcontainers.community.postgres import PostgresContainer
+
+    try:
+        container = PostgresContainer("postgres:17", driver=None)
+    except DockerException:
+        unavailable("no PostgreSQL: install its server, or Docker")
+    with container:
+        yield postgres_servers.Databases(container.get_connection_url())
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_address(request, tmp_path):
+    """Gives addresses at which there is no store yet. Every test that uses a store runs on both kinds."""
     numbers = itertools.count()
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").new_database
     return lambda: str(tmp_path / f"store{next(numbers)}.db")
 
 

@@ -1,4 +1,4 @@
-"""Rebuilds the shipped models: `python -m analyzers.building DATA [text|syntax|sentiment]...`."""
+"""Rebuilds the shipped models: `python -m analyzers.building DATA [text|syntax|sentiment|parsing]...`."""
 
 import argparse
 import logging
@@ -7,7 +7,7 @@ from pathlib import Path
 from analyzers import models
 from analyzers.building import corpora, lexicon, syntax, text
 
-PARTS = ("text", "syntax", "sentiment")  # each needs those before it
+PARTS = ("text", "syntax", "sentiment", "parsing")  # each needs those before it
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
@@ -31,3 +31,10 @@ if "sentiment" in args.parts:
     tuned = teacher.fine_tuned(args.data)
     lexicon.build_lexicon(corpora.training_texts(args.data), tuned)
     sentiment.build_blend(sentiment.lessons(args.data, tuned), tuned)
+if "parsing" in args.parts:
+    from analyzers.building import brill, grammar, trees
+
+    models.save("corrections", rules=brill.learn_rules(corpora.treebank(args.data)))
+    seen, _ = trees.masc(args.data)
+    grammar.build_chunker(seen)
+    models.save("grammar", **grammar.grammar_arrays(seen))

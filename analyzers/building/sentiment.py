@@ -1,6 +1,7 @@
 """Trains naive Bayes on people's labels, then the blend on those and on the teacher's answers."""
 
 import logging
+import random
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,10 +23,11 @@ from analyzers.sentiment.windows import CHANNELS, EDGE, NAMELESS, VALENCE_STEPS,
 from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import Batch
 
-SETS = (*LABELLED_SETS, "unlabelled")
-SET_WEIGHTS = (1.0, 0.6, 0.4, 0.6, 0.6, 0.5)
-HEAD_WEIGHTS = np.array([0.5, 0.3, 0.2, 0, 0])  # whose idea of "neutral" the teacher speaks with
-OWN_LABEL_SHARES = (0.35, 0.3, 0.15, 0.3, 0.3, 0.0)  # the rest of a target is the teacher's
+SETS = (*LABELLED_SETS, "unlabelled")  # and last, the scraps
+SCRAPS, FACES, FACE_LOGIT = 130_000, 12_000, 2.0
+SET_WEIGHTS = (1.0, 0.6, 0.4, 0.6, 0.6, 0.5, 0.4)
+HEAD_WEIGHTS = np.array([0.75, 0.25, 0, 0, 0])  # whose idea of "neutral" the teacher speaks with
+OWN_LABEL_SHARES = (0.35, 0.25, 0.1, 0.3, 0.3, 0.0, 0.0)  # the rest of a target is the teacher's
 BAYES_SCALE = np.float32(0.6)  # words are not independent, which would make it too sure
 FOLDS, EPOCHS, DIMENSIONS, LONGEST = 5, 6, 64, 48
 
@@ -39,14 +41,47 @@ class Lessons(NamedTuple):
     teacher_logits: Array  # [text, head, class]
 
 
+def scraps(texts: list[str]) -> list[str]:
+    """Pieces of posts with some words swapped for rarer ones, so that the teacher is asked about those too."""
+    rng, words = random.Random(0), [word for word in wordfreq.top_n_list("en", 30_000)[500:] if word.isalpha()]
+    pieces = []
+    for text in rng.choices(texts, k=SCRAPS):
+        whole, length = text.split(), rng.randint(3, 11)
+        piece = whole[(first := rng.randint(0, max(len(whole) - length, 0))) : first + length]
+        pieces.append(
+            " ".join(
+                words[int(len(words) * rng.random() ** 1.5)] if len(word) > 3 and rng.random() < 0.3 else word
+                for word in piece
+            )
+        )
+    return pieces
+
+
 def lessons(data: Path, teacher: Teacher) -> Lessons:
     rows = [
         (text, number, label)
         for number, name in enumerate(SETS)
         for text, label in zip(*sentiment_set(data, name), strict=True)
     ]
+    rows += [(text, len(SETS), -1) for text in scraps([text for text, _, label in rows if label >= 0])]
     texts, sets, labels = zip(*rows, strict=True)
     return Lessons(list(texts), np.array(sets), np.array(labels), teacher.read(list(texts))[1])
+
+
+def _with_faces(lessons: Lessons) -> Lessons:
+    """The teacher makes too little of a smile or a frown, above all where there is little else."""
+    rng, scrap_set = np.random.default_rng(0), len(SETS)
+    chosen, signs = rng.choice(np.flatnonzero(lessons.sets == scrap_set), FACES), rng.choice([-1, 1], FACES)
+    faces = {1: [":)", "😍", "👍", "😊😊"], -1: [":(", "😡", "👎", "😞😞"]}
+    is_alone = rng.random(FACES) < 0.1
+    bases = np.where(is_alone, rng.choice(["", "@user", "ok"], FACES), [lessons.texts[row] for row in chosen])
+    logits = np.where(is_alone[:, None, None], np.log(_class_shares(lessons)), lessons.teacher_logits[chosen])
+    return Lessons(
+        lessons.texts + [f"{base} {rng.choice(faces[sign])}" for base, sign in zip(bases, signs, strict=True)],
+        np.append(lessons.sets, [scrap_set] * FACES),
+        np.append(lessons.labels, [-1] * FACES),
+        np.concatenate([lessons.teacher_logits, logits + FACE_LOGIT * signs[:, None, None] * np.array([-1, 0, 1])]),
+    )
 
 
 def _class_shares(lessons: Lessons) -> Array:
@@ -62,7 +97,7 @@ def _targets(lessons: Lessons) -> tuple[Array, Array]:
     """Class probabilities to learn, as if the classes were equally common, and each text's weight."""
     shares = _class_shares(lessons)
     taught = softmax(np.einsum("thc,h->tc", lessons.teacher_logits - np.log(shares), HEAD_WEIGHTS))
-    balance = np.vstack([1 / (CLASSES * shares), np.zeros(CLASSES)])[lessons.sets]
+    balance = np.vstack([1 / (CLASSES * shares), np.zeros((2, CLASSES))])[lessons.sets]
     own = np.array(OWN_LABEL_SHARES)[lessons.sets, None]
     targets = (1 - own) * taught + own * np.eye(CLASSES)[lessons.labels] * balance
     return targets, np.array(SET_WEIGHTS)[lessons.sets]
@@ -170,7 +205,7 @@ def _trained(vectors: Array, batch: Batch, inputs: tuple[Array, Array], voted: A
 
 
 def build_blend(lessons: Lessons, teacher: Teacher) -> None:
-    reader = Reader()
+    reader, lessons = Reader(), _with_faces(lessons)
     batch = reader.read([text.replace(" \ufe0f", "") for text in lessons.texts])  # left where emoji were cut out
     voted = votes(summed_valences(batch), build_bayes(batch, lessons))
     words = _vocabulary(reader, batch)

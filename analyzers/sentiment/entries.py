@@ -31,7 +31,6 @@ IS_ENTRY, OPENS_PHRASE, SECOND_IN_PHRASE, IS_NAME, IS_NAME_IF_CAPITALISED = (1 <
 ANY_TAG = -1
 # Trained models have seen few emoji, and none of the user's meanings, so they read one of these in their place.
 STAND_INS = {-4: "horrible", -3: "terrible", -2: "bad", -1: "poor", 1: "nice", 2: "good", 3: "great", 4: "amazing"}
-FACES = {-1: ":(", 1: ":)"}
 
 ENTRY = np.dtype(
     [("tags", np.int64), ("sense", np.int32), ("value", np.float32), ("role", np.uint8), ("goes_on", bool)], align=True
@@ -82,7 +81,7 @@ class Entries(NamedTuple):
 def _rule(role: str, value: str = "0", *tags: str) -> tuple[int, int, float, int, bool]:
     valence = float(value)
     strength = int(np.sign(valence) * min(np.ceil(abs(valence)), max(STAND_INS)))
-    stand_in = {"own": STAND_INS.get(strength), "face": FACES.get(int(np.sign(valence)))}.get(role)
+    stand_in = {"own": STAND_INS.get(strength), "face": ":)" if valence > 0 else ":(" if valence > -3 else "terrible"}.get(role)
     sense = int(tokenize([stand_in]).tokens.word[0]) if stand_in else NO_SENSE
     return tag_bits(*tags) if tags else ANY_TAG, sense, valence, ROLES.index(role), False
 

@@ -18,15 +18,6 @@ ABSENT = 255  # the label of a post that is in a segment's index but not in the 
 MOOD_COLUMNS = (*LABELS, "reposts", "score")
 
 
-def mood_sums(marks: Array, periods: Array, count: int) -> Array:
-    """[period, MOOD_COLUMNS]: posts by label, reposts among them, and the sum of scores."""
-    labels = np.bincount(periods * len(LABELS) + marks["label"], minlength=count * len(LABELS)).reshape(
-        count, len(LABELS)
-    )
-    sums = [np.bincount(periods, marks[column], count) for column in ("repost", "score")]
-    return np.column_stack([labels, *sums]).astype(np.int64)
-
-
 def event_keys(marks: Array, origins: Array) -> Array:
     """They sort by time, with ties settled by content, so that the order of arrival leaves no trace."""
     return np.asarray(

@@ -87,14 +87,13 @@ class MoodDetector:
     def band(self, earlier: list[Change]) -> tuple[Array, Array, Array]:
         """For each minute with voices: the minute, the mood expected in it, and the variance that is not sampling."""
         course = self._course(earlier)
-        rows = np.arange(len(self._minutes))
-        lasting = self._minutes.searchsorted(
-            [0, *(change.detected for change in earlier if change.outcome == NEW_NORMAL)]
-        )
-        settled = self._minutes.searchsorted(
-            [0, *(change.ended or 0 for change in earlier if change.outcome == NEW_NORMAL)]
-        )
-        first = np.maximum(course.reference_starts, lasting[settled.searchsorted(rows, "right") - 1])
+        # While a change is open, the level from before it stays the expected one.
+        rows, floors = np.arange(len(self._minutes)), np.zeros(len(self._minutes), np.int64)
+        for change in earlier:
+            onset, end = self._minutes.searchsorted([change.started, change.ended or self._until])
+            rows[onset:end] = onset
+            floors[end:] = onset if change.outcome == NEW_NORMAL else floors[end:]
+        first = np.maximum(course.reference_starts[rows], floors[rows])
         heard = course.voices[rows] - course.voices[first]
         level = (course.sums[rows] - course.sums[first]) / np.where(heard >= FEWEST_VOICES, heard, np.nan)
         return self._minutes, level + self.usual, course.wander + course.daily_doubt + self._doubts**2

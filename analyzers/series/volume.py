@@ -149,11 +149,9 @@ class SilenceDetector:
         starts, ends = minutes + 1, np.append(minutes[1:], self._until)
         gaps = ends - starts
         # Only gaps that could possibly matter are looked at closely.
-        most_missed = gaps / 60 * max(np.nanmax(low, initial=0), counts[:STEPS_A_DAY * 2].max() * STEPS_AN_HOUR / 4)
+        most_missed = gaps / 60 * max(np.nanmax(low, initial=0), counts[: STEPS_A_DAY * 2].max() * STEPS_AN_HOUR / 4)
         is_long = (gaps >= SHORTEST_SILENCE) & ((most_missed >= MISSING_POSTS) | (gaps > LONG_WEEKEND))
-        for row in np.flatnonzero(
-            is_long & (ends > after) & (starts > (earlier[-1].started if earlier else 0))
-        ):
+        for row in np.flatnonzero(is_long & (ends > after) & (starts > (earlier[-1].started if earlier else 0))):
             last_hour = grid.rows["posts"][minutes.searchsorted(minutes[row] - 59) : row + 1].sum()
             span = np.arange(starts[row], min(ends[row], starts[row] + 14 * MINUTES_A_DAY))
             # A feed's first day has no earlier one to go by. Later days of a silence go by its first.

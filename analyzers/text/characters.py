@@ -1,6 +1,8 @@
 """Texts as one array of code points, with each character's class and case-folded form."""
 
+import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +33,7 @@ class Alphabet(NamedTuple):
 
     def read(self, texts: Sequence[str]) -> "Characters":
         offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-        joined = "\n".join([*texts, "\n"]).encode("utf-32-le", "surrogatepass")
+        joined = "\n".join([*texts, "\n\n"]).encode("utf-32-le", "surrogatepass")
         points = np.frombuffer(joined, np.int32)
         characters = Characters(np.empty(len(points), np.uint8), np.empty(len(points), np.int32), offsets)
         _classify(self, points, characters)
@@ -43,7 +45,7 @@ class Alphabet(NamedTuple):
 
 
 class Characters(NamedTuple):
-    """A line break follows each text and two follow the last, so that kernels can look ahead freely."""
+    """A line break follows each text and three follow the last, so that kernels can look ahead freely."""
 
     classes: Array
     folded: Array
@@ -96,3 +98,7 @@ def key_of(folded: Array, start: int, end: int) -> int:
 def _key_texts(characters: Characters, keys: Array) -> None:
     for text in range(len(keys)):
         keys[text] = key_of(characters.folded, characters.offsets[text], characters.offsets[text + 1] - 1)
+
+
+# An accent may be typed as part of its letter or after it. Posts and queries are both made the first kind.
+composed = partial(unicodedata.normalize, "NFC")

@@ -35,6 +35,7 @@ class Grams(NamedTuple):
     words: list[str]
     codes: list[Array]  # by length: every n-gram
     posts: list[Array]  # the post that each is in
+    places: list[Array]  # its last token
 
     @classmethod
     def of(cls, batch: Batch) -> "Grams":
@@ -50,7 +51,9 @@ class Grams(NamedTuple):
             codes.append(np.roll(codes[-1], 1) << WORD_BITS | numbers)
             whole.append(np.roll(whole[-1], 1) & follows)
         kept = [code[is_whole] for code, is_whole in zip(codes, whole, strict=True)]
-        return cls(batch.spellings(examples), kept, [owners[is_whole] for is_whole in whole])
+        return cls(
+            batch.spellings(examples), kept, *([column[is_whole] for is_whole in whole] for column in (owners, places))
+        )
 
     def spelled(self, code: int, length: int) -> str:
         return " ".join(

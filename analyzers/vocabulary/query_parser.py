@@ -15,6 +15,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.series.marks import NO_AUTHOR
+from analyzers.text.characters import composed
 from analyzers.text.language import UNDETERMINED, language_code
 from analyzers.text.tokenizer import alphabet, fold
 from analyzers.vocabulary.query import All, Any, Author, Language, Not, Phrases, Prefix, Query
@@ -36,7 +37,7 @@ class _Piece(NamedTuple):
 
 def author_keys(names: Sequence[str]) -> Array:
     """Authors are the same whatever their letter case, and with or without an @."""
-    characters = alphabet().read([name.removeprefix("@") for name in names])
+    characters = alphabet().read([composed(name).removeprefix("@") for name in names])
     return np.where(np.diff(characters.offsets) > 1, characters.keys(), NO_AUTHOR)
 
 
@@ -44,7 +45,7 @@ def parse(text: str) -> Query:
     """An empty query matches every post."""
     if len(text) > LONGEST_QUERY:
         raise QueryError(f"the query has {len(text):,} characters; the limit is {LONGEST_QUERY:,}")
-    return _Parser(text).whole() if text.strip() else All([])
+    return _Parser(composed(text)).whole() if text.strip() else All([])
 
 
 class _Parser:

@@ -7,6 +7,7 @@ import numpy as np
 
 from analyzers.arrays import Array, is_among, offsets_of
 from analyzers.compiled import kernel, step
+from analyzers.text.characters import composed
 from analyzers.text.tokenizer import tokenize
 from analyzers.vocabulary.index import PLACE_BITS, Index, index_of
 
@@ -22,7 +23,7 @@ class Sequences(NamedTuple):
     def of(cls, phrases: Sequence[str]) -> "Sequences":
         """Phrases are read exactly as posts are, by indexing them."""
         # A hashtag's words keep their places but are not asked for: capitals may have split it otherwise.
-        index = index_of(tokenize(phrases), hashtag_words=False)
+        index = index_of(tokenize([*map(composed, phrases)]), hashtag_words=False)
         order = np.argsort(index.postings, kind="stable")
         keys, postings = np.repeat(index.keys, index.counts)[order], index.postings[order].astype(np.int64)
         offsets = offsets_of(np.bincount(postings >> PLACE_BITS, minlength=len(phrases)))

@@ -9,13 +9,14 @@ from analyzers.text.tokenizer import fold
 from analyzers.vocabulary.drivers import driving_terms, looks_copied, varied_examples
 from analyzers.vocabulary.query import Phrases, wanted
 from streamer.alerts.series import Series
+from streamer.queries.targets import target_shifts
 from streamer.rows import Driver
 from streamer.store import posts, watches
 from streamer.store.alerts import Reasons, StoredAlert
 from streamer.store.database import Database
 from streamer.stretches import Stretch, spread
 
-SAMPLE = 3000  # posts on each side
+SAMPLE, PARSED = 3000, 400  # posts on each side
 MOST_READ = 150_000  # posts on each side, or the evidence if that is more
 
 
@@ -53,8 +54,12 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
     }
     shifts = driving_terms(texts, pulls, len(during), own_words)
     examples = varied_examples(texts[: len(during)], pulls[: len(during)], [shift.term for shift in shifts])
+    new, old = ([side[number] for number in spread(len(side), PARSED)] for side in (during, before))
+    targets, toward = target_shifts(new, old, own_words)
     return Reasons(
         until,
+        targets=targets,
+        mood_toward=toward,
         posts=int(evidence.sum()),
         authors=len(np.setdiff1d(stretch.origins["author"][evidence], [NO_AUTHOR])),
         drivers=[Driver(term, round(alert.direction * shift, 4), count) for term, shift, count in shifts],

@@ -17,7 +17,9 @@ def check(watch: Watch) -> None:
             f"{watch.name!r:.80} cannot name a watch; use up to 64 letters, digits, spaces, dots and hyphens"
         )
     if (watch.name == EVERYTHING.name) == bool(watch.query.strip()):
-        raise MoodwatchError("the watch `all` has no query, and every other watch needs one")
+        raise MoodwatchError(
+            "the watch `all` takes no query" if watch.query.strip() else f"the watch {watch.name} needs a query"
+        )
     if not 0 < watch.false_alarms <= 100:
         raise MoodwatchError("false alarms a month must be above 0 and at most 100")
     parse(watch.query)

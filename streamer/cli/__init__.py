@@ -32,6 +32,6 @@ def main() -> None:
     start_logging("text")
     try:
         moodwatch(prog_name="moodwatch")
-    except (MoodwatchError, OSError) as error:
+    except (MoodwatchError, OSError, UnicodeError) as error:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
         sys.exit(f"Error: {printable(cause)}")

@@ -103,6 +103,9 @@ def add(name: str, query: str, false_alarms: float, mute: tuple[str, ...], targe
 
     check(added := Watch(name, query, false_alarms, mute, target))
     monitor = options.monitor(db, create=True)
+    for old in monitor.watches():
+        if old.name == name and old.query != query:
+            log.info("replacing its query, which was: %s", old.query)
     monitor.add_watches(added)
     log.info("watching %s; alerts in its history: %d", name, len(monitor.alerts(watch=name)))
 

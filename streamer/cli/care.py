@@ -91,4 +91,18 @@ def prune(before: str, db: str) -> None:
     log.info("dropped %s posts", f"{maintenance.prune(options.monitor(db).db, seconds_of(before, UTC) or 0):,}")
 
 
-COMMANDS = [rejects, rescore, forget, prune]
+@click.command()
+@click.argument("destination")
+@options.store
+def backup(destination: str, db: str) -> None:
+    """Copy a store as it stands at one moment, even while it runs, to a new file or an empty PostgreSQL database.
+
+    \b
+    Example: moodwatch backup postgresql://moodwatch@localhost/moodwatch
+    """
+    from streamer.store.copying import copy_store
+
+    log.info("copied %s posts", f"{copy_store(options.monitor(db).db, destination):,}")
+
+
+COMMANDS = [rejects, rescore, forget, prune, backup]

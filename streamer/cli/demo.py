@@ -1,16 +1,23 @@
 """What the demo prints."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
 
+from analyzers.errors import MoodwatchError
 from streamer import synthetic
 from streamer.cli.alerts import print_alerts
 from streamer.cli.output import sparkline, table
 from streamer.formats import native
+from streamer.formats.decoder import ReadOptions
 from streamer.monitor import Monitor
+from streamer.pipeline import Pipeline
 from streamer.rows import Watch
+from streamer.scoring import Scorer
+from streamer.web import app
+from streamer.web.api import Api
 
 
 def show_demo(monitor: Monitor, folder: Path) -> None:
@@ -31,3 +38,20 @@ def show_demo(monitor: Monitor, folder: Path) -> None:
     table(monitor.rising(limit=5), "term count expected mean")
     heading("Cycles, found unasked")
     table(monitor.cycles(limit=6), "term name period_days strength peak next_peak")
+
+
+def keep_serving(monitor: Monitor) -> None:
+    """The dashboard, with the feed still flowing."""
+    try:
+        listener = app.listen("127.0.0.1", 8000, "")
+    except MoodwatchError:
+        listener = app.listen("127.0.0.1", 0, "")
+    pipeline = Pipeline(monitor.db, scorer := Scorer())
+    with listener, ThreadPoolExecutor(1) as thread:
+        flowing = thread.submit(pipeline.run, [synthetic.LiveSource("the demo's feed", ReadOptions())])
+        try:
+            click.echo()
+            app.serve(app.application(Api(monitor, scorer)), listener)
+        finally:
+            pipeline.stop.set()
+    flowing.result()

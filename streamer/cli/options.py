@@ -40,6 +40,11 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
         context.default_map = context.obj.defaults()
 
 
+def _start_logging(context: click.Context, _: click.Parameter, style: str) -> None:
+    context.meta["log_format"] = style
+    start_logging(style)
+
+
 def config() -> "Config":
     from streamer.config import Config
 
@@ -66,7 +71,7 @@ configurable = together(
         type=click.Choice(["text", "json"]),
         default="text",
         expose_value=False,
-        callback=lambda _, __, style: start_logging(style),
+        callback=_start_logging,
         help="How to write logs.",
     ),
 )

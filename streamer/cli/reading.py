@@ -10,7 +10,7 @@ from streamer.cli import options
 from streamer.cli.output import cell, facts, show, sparkline, table
 
 if TYPE_CHECKING:
-    from streamer.rows import Mood, Status, Trend
+    from streamer.rows import Mood, Status, Target, Trend
 
 common = options.together(options.output, options.store)
 query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join(words))
@@ -20,7 +20,7 @@ def _print_status(rows: "list[Status]") -> None:
     (status,) = rows
     facts(
         status,
-        "posts duplicates rejected late deleted lost pruned first_post last_post watched_until open_alerts model",
+        "posts duplicates rejected late deleted lost pruned too_old first_post last_post watched_until open_alerts model",
     )
     click.echo(
         f"{'backlog':13}  {status.backlog['alerts']} periods for alerts, {status.backlog['terms']} days for terms"
@@ -219,4 +219,67 @@ def phrases(words: tuple[str, ...], limit: int, style: str | None, db: str) -> N
         show(options.monitor(db).phrases(limit=limit), PhraseRow, style, "term count cohesion", "no phrases yet")
 
 
-COMMANDS = [status, posts, mood, trend, rising, cycles, phrases]
+def _print_targets(rows: "list[Target]") -> None:
+    table(
+        [
+            {
+                "term": row.term,
+                "praised": row.praised,
+                "blamed": row.blamed,
+                "words": row.words[:3],
+                "example": row.examples[0][:120],
+            }
+            for row in rows
+        ],
+        "term praised blamed words example",
+    )
+    if rows[0].sampled < 1:
+        click.echo(f"\nCounted in a sample: {100 * rows[0].sampled:.2g}% of the matching posts.")
+
+
+@click.command()
+@options.together(query, options.limit(20), options.window, common)
+def targets(query: str, style: str | None, db: str, **asked: Any) -> None:
+    """Rank what is praised and blamed, in the whole feed or the posts of a query.
+
+    \b
+    Example: moodwatch targets @united --since 7d
+    """
+    from streamer.rows import Target
+
+    show(
+        options.monitor(db).targets(query, **asked),
+        Target,
+        style,
+        _print_targets,
+        "nothing is praised or blamed in these posts",
+    )
+
+
+@click.command()
+@click.argument("words", nargs=-1)
+@click.option("--propose", is_flag=True, help="Propose words of this feed for your lexicon file, with their valence.")
+@options.together(options.limit(15), common)
+def related(words: tuple[str, ...], propose: bool, limit: int, style: str | None, db: str) -> None:
+    """List words and phrases that the feed uses like the given one, to widen a watch.
+
+    \b
+    Example: moodwatch related delayed
+    """
+    from streamer.rows import ProposedWord, Related
+
+    if bool(words) == propose:
+        raise click.UsageError("give either a word or phrase, or --propose")
+    if propose:
+        show(
+            options.monitor(db).propose_words(limit=limit),
+            ProposedWord,
+            style,
+            "term valence count",
+            "no word stands out",
+        )
+    else:
+        show(options.monitor(db).related(" ".join(words), limit=limit), Related, style, "term similarity count")
+
+
+COMMANDS = [status, posts, mood, trend, rising, cycles, phrases, targets, related]

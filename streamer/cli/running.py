@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import logging
+import os
 import platform
 import signal
 import sys
@@ -15,10 +16,11 @@ import click
 
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
-from streamer.cli.logs import Progress
+from streamer.cli.logs import Progress, start_logging
 from streamer.cli.options import setting
 
 if TYPE_CHECKING:
+    from streamer.config import Config
     from streamer.intake import Totals
     from streamer.sources.base import KafkaOptions
 
@@ -101,20 +103,42 @@ def _sources(addresses: tuple[str, ...], given: dict[str, Any], default_group: s
 
 
 def _report(totals: "Totals", seconds: float) -> None:
-    extras = f"; {totals.known:,} were there already, deleted or pruned" * bool(
+    extras = f"; {totals.known:,} were known already, or of pruned days" * bool(
         totals.known
     ) + f"; {totals.rejected:,} rejected, see `moodwatch rejects`" * bool(totals.rejected)
     log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
+
+
+def _work(stop: Event, db: str, topics: tuple[str, ...], given: dict[str, Any], config: "Config") -> "Totals":
+    """An extra worker. It only reads and stores: the jobs stay with its parent."""
+    from streamer.pipeline import Pipeline
+
+    start_logging(given["log_format"])
+    tune_interpreter()
+    with click.Context(run, obj=config):
+        pipeline = Pipeline(
+            options.monitor(db).db, options.scorer(given["model"], given["lexicon"]), stop=stop, jobs=False
+        )
+        return pipeline.run(_sources(topics, given, pipeline.default_group))
 
 
 @click.command()
 @click.argument("sources", nargs=-1, required=True)
 @click.option("--watch", multiple=True, metavar="NAME=QUERY", callback=options.pairs, help="Add a watch.")
 @setting("--notify", multiple=True, metavar="URL", help="Send alerts to a webhook, Slack, Discord or smtp:// address.")
+@setting(
+    "--workers", type=click.IntRange(1, 256), default=1, help="Processes that share the partitions of Kafka topics."
+)
 @click.option("--no-track", is_flag=True, help="Leave the time-series job to `moodwatch track`.")
 @options.together(keep, options.models, reading, kafka, options.store)
 def run(
-    sources: tuple[str, ...], watch: dict[str, str], notify: tuple[str, ...], no_track: bool, db: str, **given: Any
+    sources: tuple[str, ...],
+    watch: dict[str, str],
+    notify: tuple[str, ...],
+    workers: int,
+    no_track: bool,
+    db: str,
+    **given: Any,
 ) -> None:
     """Score and store posts, raise alerts and track terms.
 
@@ -129,6 +153,7 @@ def run(
     from streamer.alerts.watching import check
     from streamer.pipeline import Pipeline
     from streamer.rows import Watch
+    from streamer.workers import extra_workers
 
     progress, config = Progress(), options.config()
     # Whatever can be wrong with the command is found before a store is made.
@@ -147,7 +172,15 @@ def run(
     pipeline.on_progress = lambda totals: progress.show(totals.posts + totals.known, totals.progress)
     stop_on_signals(pipeline.stop)
     tune_interpreter()
-    totals = pipeline.run(_sources(sources, given, pipeline.default_group))
+    topics = tuple(source for source in sources if source.startswith("kafka://"))
+    if workers > 1 and not topics:
+        log.info("--workers shares out Kafka partitions; other sources are read by one process, on several threads")
+    job = (db, topics, given | {"log_format": click.get_current_context().meta["log_format"]}, config)
+    with extra_workers(workers - 1 if topics else 0, _work, job, pipeline.stop) as others:
+        totals = pipeline.run(_sources(sources, given, pipeline.default_group))
+    if others:
+        totals = sum(others, totals)
+        pipeline.finish()
     if totals.rejected and not totals.posts + totals.known and not pipeline.stop.is_set():
         raise MoodwatchError(f"every record was rejected; the first: {totals.first_reject}")
     _report(totals, time.monotonic() - progress.started)
@@ -215,19 +248,50 @@ def track(follow: bool, keep: str | None, db: str) -> None:
     help="Keep the demo's store in this new file, to try other commands on.",
 )
 def demo(db: Path | None) -> None:
-    """Run the whole product on a generated feed, with no broker.
+    """Run the whole product on a generated feed, with no broker. At a terminal it ends by serving the dashboard.
 
     \b
     Example: moodwatch demo --db demo.db
     """
     from tempfile import TemporaryDirectory
 
-    from streamer.cli.demo import show_demo
+    from streamer.cli.demo import keep_serving, show_demo
 
     if db and db.exists():
         raise MoodwatchError(f"{db} exists, and the demo's posts are synthetic; name a new file")
     folder = Path(click.get_current_context().with_resource(TemporaryDirectory()))
-    show_demo(options.monitor(str(db or folder / "demo.db"), create=True), folder)
+    show_demo(monitor := options.monitor(str(db or folder / "demo.db"), create=True), folder)
+    if sys.stdout.isatty():
+        stop_on_signals(Event())
+        keep_serving(monitor)
 
 
-COMMANDS = [demo, run, publish, track]
+@click.command()
+@setting(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="Any address but this machine's own needs a token in MOODWATCH_TOKEN.",
+)
+@setting("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@setting("--allow-host", multiple=True, metavar="NAME", help="A host name by which the site may be reached.")
+@options.together(options.models, options.store)
+def serve(
+    host: str, port: int, allow_host: tuple[str, ...], model: tuple[str, ...], lexicon: str | None, db: str
+) -> None:
+    """Serve the dashboard and the JSON API.
+
+    \b
+    Example: moodwatch serve --port 8000
+    """
+    from streamer.web import app
+    from streamer.web.api import Api
+
+    token = os.environ.get("MOODWATCH_TOKEN", "")
+    with app.listen(host, port, token) as listener:
+        site = app.application(Api(options.monitor(db), options.scorer(model, lexicon)), token, (host, *allow_host))
+        stop_on_signals(Event())  # the server raises the signal again once it has stopped
+        app.serve(site, listener)
+
+
+COMMANDS = [demo, run, publish, track, serve]

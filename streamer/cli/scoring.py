@@ -1,6 +1,7 @@
 """The commands that need no store: score, explain, train and evaluate."""
 
 import logging
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,6 +100,14 @@ def _coloured(token: "Token") -> str:
     )
 
 
+def _draw(tree: str) -> None:
+    """A phrase a line, indented by its depth."""
+    depth = 0
+    for label, word, closing in re.findall(r"\((\S+) ([^()]*)(\)*)", tree):
+        click.echo(click.style("│ " * depth + label, dim=True) + f" {printable(word)}")
+        depth += 1 - len(closing)
+
+
 def _print_explanations(rows: "list[Explanation]") -> None:
     for number, row in enumerate(rows):
         alone = "".join(f", {name} alone {value:+.2f}" for name, value in row.parts.items())
@@ -124,11 +133,23 @@ def _print_explanations(rows: "list[Explanation]") -> None:
                 for token in sentence.tokens
             ]
             table(lines, "token tag lemma weight lexicon bayes rules")
+            if sentence.names:
+                click.echo(f"names: {cell('', sentence.names)}")
+            if sentence.tree:
+                _draw(sentence.tree)
+        if row.targets:
+            click.echo()
+            table(
+                [{"target": one.text, "label": one.label, "words": one.words} for one in row.targets],
+                "target label words",
+            )
 
 
 @click.command()
+@click.option("--tree", is_flag=True, help="Also parse each sentence.")
 @texts
 def explain(
+    tree: bool,
     texts: tuple[str, ...],
     source: str | None,
     model: tuple[str, ...],
@@ -145,7 +166,7 @@ def explain(
 
     scorer = options.scorer(model, lexicon)
     show(
-        (row for batch in _batches(texts, source, layout) for row in scorer.explain_many(*batch)),
+        (row for batch in _batches(texts, source, layout) for row in scorer.explain_many(*batch, trees=tree)),
         Explanation,
         style,
         _print_explanations,

@@ -156,6 +156,8 @@ class DateReader:
         shown = _order_shown(text)
         if shown and not self._order and self._column:
             self._order = settle_order(self._column())
+        if self._order and shown not in (None, "either", self._order):
+            raise BadRecordError(f"the date is not in the order {self._order}; see --date-order")
         if shown == "either" and not self._order:
             try:
                 return settle_order([text]) == "dmy"

@@ -26,6 +26,9 @@ _ABOUT_TIME = re.compile("date|time|created|posted|published|^when$|^day$")
 _ABOUT_ANOTHER_TIME = re.compile(
     "update|edit|modif|user|author|account|join|zone|birth|times$|sentiment|candidate|validate"
 )
+# How exports write an empty cell.
+PLACEHOLDERS = frozenset(("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"))
+NO_REPOST = PLACEHOLDERS | {"0", "false", "False", "FALSE"}
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")  # what a spreadsheet makes of a long number
 
 
@@ -105,16 +108,18 @@ def field_reader(paths: dict[str, list[str]], names: Sequence[str], dates: DateR
         if id_of:
             value = id_of(record)
             value = (value if type(value) is str else _label(value)).strip()
-            post.id = "" if "+" in value and _ROUNDED_ID.fullmatch(value) else value
+            post.id = "" if value in PLACEHOLDERS or ("+" in value and _ROUNDED_ID.fullmatch(value)) else value
         if time_of:
             post.created_at = dates.seconds(time_of(record))
         if author_of:
             value = author_of(record)
-            post.author = (value if type(value) is str else _label(value)).strip()
+            value = (value if type(value) is str else _label(value)).strip()
+            post.author = "" if value in PLACEHOLDERS else value
         if language_of:
             post.language = _label(language_of(record))
         if repost_of:
-            post.repost_of = _label(repost_of(record)).strip()
+            value = _label(repost_of(record)).strip()
+            post.repost_of = "" if value in NO_REPOST else value
         return post
 
     return read

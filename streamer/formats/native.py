@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Annotated, Any
 
 from msgspec import DecodeError, Meta, Struct, convert, json, structs
 
 from streamer.events import Deletion, Erasure, Event, Post
 from streamer.formats.dates import LATEST, DateReader
-from streamer.formats.fields import Record
+from streamer.formats.fields import NO_REPOST, Record
 from streamer.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
 
 MARKER = "moodwatch"  # names the kind of any record that is more than a plain post
@@ -46,6 +47,7 @@ def read_plain(values: Sequence[Any]) -> list[Post] | None:
     if not posts or min(times) <= 0 or max(times) > LATEST or max(map(len, values)) > LARGEST_RECORD:
         return None
     is_untidy = " " in names or "+" in names or not names.isprintable()
+    is_untidy |= any(not NO_REPOST.isdisjoint(map(attrgetter(name), posts)) for name in ("id", "author", "repost_of"))
     return None if is_untidy or any("\0" in post.text or post.text.isspace() for post in posts) else posts
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED, mood_sums
+from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED
 from streamer.queries.timeline import Timeline
 from streamer.rows import Mood, moment
 from streamer.store import counters, mood
@@ -31,7 +31,8 @@ def feed_sums(db: Database, timeline: Timeline) -> Array:
 
 def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, *, reposts: bool = True) -> Array:
     """[query, period, MOOD_COLUMNS] over the posts that are kept."""
-    from streamer.store import segments  # it loads numba, which the rollups can do without
+    from analyzers.series.sums import add_moods  # these load numba, which the rollups can do without
+    from streamer.store import segments
 
     sums, since, until = (
         np.zeros((len(queries), len(timeline), len(MOOD_COLUMNS)), np.int64),
@@ -42,14 +43,16 @@ def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, 
         first, last = timeline.periods_of(
             np.array([max(segment.outline.first_time, since), min(segment.outline.last_time, until - 1)])
         )
+        wanted = None
         for total, query in zip(sums, queries, strict=True):
             if (found := query.matches(segment)).any():
-                found &= (
-                    segment.within(since, until) if reposts else segment.within(since, until) & ~segment.marks["repost"]
-                )
-                marks = segment.marks.compress(found)
-                periods = timeline.edges[first + 1 : last + 1].searchsorted(marks["time"], "right")
-                total[first : last + 1] += mood_sums(marks, periods, last + 1 - first)
+                if wanted is None:
+                    wanted = (
+                        segment.within(since, until)
+                        if reposts
+                        else segment.within(since, until) & ~segment.marks["repost"]
+                    )
+                add_moods(segment.marks, found & wanted, timeline.edges[first + 1 : last + 1], total[first : last + 1])
     return sums
 
 

@@ -7,11 +7,13 @@ from analyzers.errors import MoodwatchError
 from analyzers.series.changes import Change
 from analyzers.series.marks import BLOCK, DAY, MINUTE, TALLY
 from analyzers.vocabulary.query import Author as AuthorCondition
+from analyzers.vocabulary.query import Phrases, wanted
 from analyzers.vocabulary.query_parser import author_keys, parse
 from streamer.alerts.series import HISTORY, TERM, Series, author_series, series_of
 from streamer.queries.alerts import direction_name
 from streamer.queries.mood import mean_of
 from streamer.queries.posts import search
+from streamer.queries.related import RareTermError, related
 from streamer.queries.timeline import Window
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
 from streamer.store import models, mood
@@ -65,6 +67,14 @@ def author(db: Database, name: str) -> Author:
     return Author(name, int(tally["posts"].sum()), _mean(tally), _daily(tally), first, last, changes)
 
 
+def _wider(db: Database, watch: Watch) -> list[str]:
+    terms = [text for part in wanted(parse(watch.query)) if isinstance(part, Phrases) for text in part.texts]
+    try:
+        return [row.term for row in related(db, terms, 8)] if terms else []
+    except RareTermError:
+        return []
+
+
 def preview(db: Database, watch: Watch) -> Preview:
     """Over the last twelve weeks of the feed."""
     since = mood.extent(db)[1] - HISTORY - TERM
@@ -75,4 +85,6 @@ def preview(db: Database, watch: Watch) -> Preview:
     examples = list(
         search(db, parse(watch.query) if every[0].author else every[0].query, Window(), label=None, limit=5)
     )
-    return Preview(watch.query, int(whole["posts"].sum()), _daily(whole), _mean(whole), alerts, [], examples)
+    return Preview(
+        watch.query, int(whole["posts"].sum()), _daily(whole), _mean(whole), alerts, _wider(db, watch), examples
+    )

@@ -65,6 +65,7 @@ def status(db: Database) -> Status:
         deleted=counters.get(db, "deleted"),
         lost=counters.get(db, "lost"),
         pruned=counters.get(db, "pruned"),
+        too_old=counters.get(db, "too_old"),
         first_post=moment(first) if last else None,
         last_post=moment(last - MINUTE) if last else None,
         watched_until=moment(watched) if watched else None,

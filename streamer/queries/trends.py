@@ -1,5 +1,6 @@
 """Use and mood of words and phrases over time."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice, product
 from typing import NamedTuple
@@ -43,6 +44,10 @@ def count_uses(
 ) -> Uses:
     if len(wanted) > MOST_TERMS:
         raise MoodwatchError(f"that is {len(wanted)} terms; the limit is {MOST_TERMS}")
+    if queried := [term for term in wanted if re.search(r"\w\*|\b(OR|AND|NOT) |\b(author|lang):", term)]:
+        raise MoodwatchError(
+            f"{queried[0]!r:.60} is a query, and a term is a word or phrase; use `mood` for a query, or --merge-forms"
+        )
     spellings = [_spellings(term, merge_forms=merge_forms) for term in wanted]
     queries = [
         Phrases.of(term.strip('"“”')[:LONGEST_QUERY], *names[1:]) for term, names in zip(wanted, spellings, strict=True)

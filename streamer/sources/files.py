@@ -10,7 +10,7 @@ from typing import Any
 from crc32c import crc32c
 
 from analyzers.errors import MoodwatchError
-from streamer.events import Arrival, Cursor
+from streamer.events import Arrival, Cursor, Deletion
 from streamer.formats.dates import UnreadDates
 from streamer.formats.decoder import Decoder, ReadOptions, Records
 from streamer.limits import BATCH_BYTES, BATCH_POSTS
@@ -30,6 +30,14 @@ class _CheckedFile(io.FileIO):
         return count
 
 
+def _mend(arrival: Arrival, cut_id: str) -> None:
+    """The last run met the file's last record half written. Now that it is whole, it replaces what was stored."""
+    if cut_id and arrival.posts and arrival.posts[0].id == cut_id:
+        arrival.posts[0].version += 1
+    elif cut_id:
+        arrival.deletions.append(Deletion(cut_id))
+
+
 class FileSource(Source):
     is_file = True
 
@@ -44,11 +52,12 @@ class FileSource(Source):
         cursor = saved().get("", Cursor(self.name))
         previous, done = cursor.position, self._still_read(cursor)
         decoder, arrival, count, size = Decoder(self.name, self._options, self._times), Arrival(), 0, 0
+        arrival.rereads = self.name if previous and not done else ""
         with _CheckedFile(self._path) as file, io.BufferedReader(file, BLOCK) as stream:
 
             def finished(*, behind: bool) -> Arrival:
                 # A mark holds the options too: read in another way, the same bytes are other posts.
-                mark = f"{file.tell()} {file.checksum} {self._options_key()}"
+                mark = f"{file.tell()} {file.checksum} {self._options_key()} {arrival.posts[-1].id if arrival.posts and not arrival.rejects else ''}"
                 arrival.cursors = [(previous, Cursor(self.name, "", count, mark, behind=behind, seen_at=time.time()))]
                 arrival.progress = file.tell() / max(self._path.stat().st_size, 1)
                 return arrival
@@ -59,6 +68,8 @@ class FileSource(Source):
                     # Records already stored are decoded all the same, since twins are numbered in order.
                     decoder.decode(Records(records.values[:skipped], records.positions[:skipped]), Arrival())
                     decoder.decode(Records(records.values[skipped:], records.positions[skipped:]), arrival)
+                    if done < cursor.position and count <= done < count + len(records.values) and done:
+                        _mend(arrival, cursor.mark.split(" ", 3)[3])
                     count, size = count + len(records.values), size + records.size
                     if count > done and (len(arrival.posts) >= BATCH_POSTS or size >= BATCH_BYTES):
                         yield finished(behind=True)
@@ -80,13 +91,15 @@ class FileSource(Source):
         """How many records need not be stored again. With a replaced file that is none, and ids absorb any overlap."""
         if not cursor.mark:
             return 0
-        length, checksum, options = map(int, cursor.mark.split())
-        found, last = 0, b"\n"
+        length, checksum, options = map(int, cursor.mark.split(" ")[:3])
+        found, last, is_lines = 0, b"\n", self._path.suffix not in (".gz", ".zst")
         with self._path.open("rb") as file:
             while last and file.tell() < length:
                 last = file.read(min(BLOCK, length - file.tell()))
                 found = crc32c(last, found)
-            was_cut_short = not cursor.behind and not last.endswith(b"\n") and bool(file.read(1))
+            was_cut_short = (
+                not cursor.behind and last[-1:] not in b"\n\r\0" and file.read(1) not in b"\n\r" and is_lines
+            )
         return max(cursor.position - was_cut_short, 0) if (found, options) == (checksum, self._options_key()) else 0
 
     def _times(self) -> Iterator[str]:

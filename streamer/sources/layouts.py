@@ -49,6 +49,8 @@ def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[R
     ):
         return _line_records(line_blocks(blocks))
     if header := find_header(first_lines, lambda names: _merit(names, options.fields)):
+        if missing := options.fields.keys() - match_fields(header.names, options.fields).keys():
+            raise MoodwatchError(f"no column {options.fields[min(missing)]!r} among {', '.join(header.names):.200}")
         return table_records(line_blocks(blocks), header)
     columns = max((cells(line, separator) for line in first_lines[:1] for separator in SEPARATORS), key=len)
     if _TABLE_OR_JSON.search(name) or options.fields or _looks_tabular(first_lines):

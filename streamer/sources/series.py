@@ -26,7 +26,11 @@ def read_series(path: Path, order: DateOrder | None) -> dict[str, tuple[Array, A
     if len(lines) > MOST_ROWS:
         raise MoodwatchError(f"{path} has over {MOST_ROWS:,} rows; sum it by hour or by day first")
     first, separator, when = _layout(lines, path)
-    above = (row for line in reversed(lines[:first]) if any(row := cells(line, separator)))
+    above = (
+        row
+        for line in reversed(lines[:first])
+        if len(row := cells(line, separator)) > when and _can_be_header(row, when)
+    )
     names, rows = (
         next(above, []),
         [(number, cells(line, separator)) for number, line in enumerate(lines[first:], first + 1)],
@@ -44,6 +48,7 @@ def read_series(path: Path, order: DateOrder | None) -> dict[str, tuple[Array, A
     for place in sorted(set(range(max(len(row) for _, row in rows))) - {when}):
         values = _numbers([row[place] if place < len(row) else "" for _, row in rows])
         name = names[place].strip() if place < len(names) else f"column {place + 1}"
+        name = f"{name} ({place + 1})" if name in columns else name
         if name and np.isfinite(values).mean() > 0.3:
             columns[name] = np.array(times, float)[np.isfinite(values)], values[np.isfinite(values)]
     if not columns:
@@ -51,8 +56,15 @@ def read_series(path: Path, order: DateOrder | None) -> dict[str, tuple[Array, A
     return columns
 
 
+def _can_be_header(row: list[str], when: int) -> bool:
+    """Not a row of units, nor one of data whose values are missing."""
+    return not re.search(r"\d{4}|\d[/.-]\d", row[when]) and any(
+        len(name.strip(" -()[]")) for place, name in enumerate(row) if place != when
+    )
+
+
 def _start_of_range(text: str) -> str:
-    return text.partition(" - ")[0]
+    return f"{text}-01-01" if re.fullmatch(r"(19[7-9]|20\d)\d", text) and text != "1970" else text.partition(" - ")[0]
 
 
 def _layout(lines: list[str], path: Path) -> tuple[int, str, int]:

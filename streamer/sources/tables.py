@@ -27,14 +27,31 @@ def cells(line: str, separator: str) -> list[str]:
 
 
 def find_header(lines: Sequence[str], merit: Callable[[list[str]], int]) -> Header | None:
-    """The first of the rows that make the best header."""
-    headers = [
-        Header(number, separator, [name.strip() for name in cells(line, separator)])
-        for number, line in enumerate(lines[:TITLE_ROWS])
-        for separator in SEPARATORS
-    ]
-    best = max(headers, key=lambda header: (merit(header.names), -header.line, len(header.names)), default=None)
-    return best if best and merit(best.names) else None
+    """The first row with usable names. One further down takes over only if it is wider, as a header is than a title."""
+    best = None
+    for number, line in enumerate(lines[:TITLE_ROWS]):
+        rows = {separator: [name.strip() for name in cells(line, separator)] for separator in SEPARATORS}
+        separator = max(rows, key=lambda sign: (merit(rows[sign]), len(rows[sign])))
+        names, found = rows[separator], merit(rows[separator])
+        if best:
+            is_better = found > max(merit(best.names), 1) and sum(map(bool, names)) > sum(map(bool, best.names))
+        else:  # below a title, a lone word such as "feedback" must stand apart, or it is only a post
+            is_better = found > 1 or (
+                found == 1
+                and (
+                    not number
+                    or not lines[number - 1].strip(SEPARATORS + " ")
+                    or _heads_a_table(lines[number:], separator)
+                )
+            )
+        if is_better:
+            best = Header(number, separator, names)
+    return best
+
+
+def _heads_a_table(lines: Sequence[str], separator: str) -> bool:
+    widths = [len(cells(line, separator)) for line in lines[:4] if line.strip()]
+    return len(widths) > 2 and len(set(widths)) == 1 and widths[0] > 1
 
 
 class _Lines:

@@ -14,6 +14,7 @@ Counter = Literal[
     "deleted",
     "lost",
     "pruned",
+    "too_old",
     "pruned_before",
     "watched_until",
     "phrases_found_at",

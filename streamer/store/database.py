@@ -1,9 +1,11 @@
 """What the rest of the store asks of a database. Statements use `?` and SQL that every backend shares."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from math import inf
 from typing import Any, Self
 
 from analyzers.errors import MoodwatchError
@@ -12,8 +14,16 @@ Row = tuple[Any, ...]
 KEYS_A_STATEMENT = 500
 
 
+def rows_at_once(table: str) -> int:
+    return 20 if table in ("segments", "term_days") else 2000  # those have large rows
+
+
 class StoreUnavailableError(MoodwatchError):
     """A fault that may pass: the store is locked, full or out of reach. Nothing of the transaction was kept."""
+
+
+class TooSlowError(MoodwatchError):
+    pass
 
 
 class Database(ABC):
@@ -23,20 +33,40 @@ class Database(ABC):
 
     def __init__(self) -> None:
         self._local = threading.local()
-        self._connections: list[Any] = []
+        self._connections: dict[threading.Thread, Any] = {}
 
     @property
     def connection(self) -> Any:
+        if time.monotonic() > getattr(self._local, "deadline", inf):
+            self._local.deadline = inf  # what follows is tidying up
+            raise TooSlowError("the query took too long and was cut off; narrow its range or its words")
         if getattr(self._local, "connection", None) is None:
             self._local.connection = self._connect()
-            self._connections.append(self._local.connection)
+            # Those of threads that have ended are closed here.
+            for thread in [thread for thread in list(self._connections) if not thread.is_alive()]:
+                if ended := self._connections.pop(thread, None):
+                    ended.close()
+            self._connections[threading.current_thread()] = self._local.connection
         return self._local.connection
+
+    @contextmanager
+    def time_limit(self, seconds: float) -> Iterator[None]:
+        """Queries read the store a little at a time, so it is checked at each statement."""
+        self._local.deadline = time.monotonic() + seconds
+        try:
+            yield
+        finally:
+            self._local.deadline = inf
 
     @abstractmethod
     def _connect(self) -> Any: ...
 
     @abstractmethod
     def rows(self, sql: str, *values: Any) -> list[Row]: ...
+
+    @abstractmethod
+    def scan(self, table: str) -> Iterator[list[Row]]:
+        """A whole table, a few rows at a time. Use it within `reading`."""
 
     @abstractmethod
     def execute(self, sql: str, *values: Any) -> int:
@@ -61,6 +91,10 @@ class Database(ABC):
     def turn(self, job: str, *, wait: bool) -> AbstractContextManager[bool]:
         """Whether this caller, alone among all processes, may do the job. A dead process's turn ends with it."""
 
+    @abstractmethod
+    def tidy(self, *, now: bool = False) -> None:
+        """Keeps the database's own log bounded. With `now`, it is emptied of all that has been erased."""
+
     def value(self, sql: str, *values: Any) -> Any:
         """The first value of the first row, or None."""
         return next((row[0] for row in self.rows(sql, *values)), None)
@@ -73,7 +107,7 @@ class Database(ABC):
 
     def close(self) -> None:
         while self._connections:
-            self._connections.pop().close()
+            self._connections.popitem()[1].close()
         self._local = threading.local()
 
     def __enter__(self) -> Self:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS, mood_sums
+from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS
 from streamer.store.database import Database
 
 _POSTS = " + ".join(LABELS)
@@ -14,13 +14,17 @@ _ADD = f"""
 
 
 def add(db: Database, marks: Array, sign: int = 1) -> None:
+    from analyzers.series.sums import add_moods  # it loads numba, which readers of the rollups can do without
+
     for span in (MINUTE, HOUR):
-        numbers, periods = np.unique(marks["time"] // span, return_inverse=True)
+        numbers = np.unique(marks["time"] // span).astype(np.int64)
+        sums = np.zeros((len(numbers), len(MOOD_COLUMNS)), np.int64)
+        add_moods(marks, np.ones(len(marks), bool), numbers[1:] * span, sums)
         rows = np.column_stack(
             [
                 np.full(len(numbers), span),
-                numbers.astype(np.int64) * span,
-                sign * mood_sums(marks, periods, len(numbers)),
+                numbers * span,
+                sign * sums,
             ]
         )
         db.execute_many(_ADD, rows.tolist())

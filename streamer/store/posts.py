@@ -104,6 +104,7 @@ def _take_back_deleted(db: Database, first: int, marks: Array, origins: Array) -
         if marks["time"].min() < (horizon := counters.get(db, "pruned_before"))
         else 0
     )
+    counters.add(db, "too_old", refused)
     if db.value("SELECT 1 FROM deleted_ids LIMIT 1"):
         refused += db.execute(
             "DELETE FROM posts WHERE seq >= ? AND EXISTS (SELECT 1 FROM deleted_ids AS d WHERE d.id IN (posts.id, posts.alias))",

@@ -1,5 +1,7 @@
 """The tables. Each migration is a list of statements, and a store's version is how many it has had."""
 
+import re
+
 from analyzers.errors import MoodwatchError
 
 # Never change a released migration: add another. {key}, {blob} and {keyed} are spelled by each backend.
@@ -79,3 +81,7 @@ def check_version(name: str, version: int) -> None:
         raise MoodwatchError(
             f"{name} was written by a newer moodwatch (format {version}; this one reads {len(MIGRATIONS)}); upgrade moodwatch"
         )
+
+
+def tables() -> list[str]:
+    return re.findall(r"CREATE TABLE (\w+)", "".join(MIGRATIONS))

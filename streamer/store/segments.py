@@ -62,14 +62,17 @@ class Segment:
 
     def within(self, since: int, until: int) -> Array:
         """Marks the posts that are still there and lie in the range."""
-        there = self.marks["label"] != ABSENT
+        is_whole = (
+            self.outline.present == self.size and not self.marks.flags.writeable
+        )  # else it was copied, to mark some
+        there = np.ones(self.size, bool) if is_whole else self.marks["label"] != ABSENT
         if since > self.outline.first_time or until <= self.outline.last_time:
             there &= (self.marks["time"] >= since) & (self.marks["time"] < until)
         return np.asarray(there)
 
     def index(self, key_ranges: list[tuple[int, int]]) -> Index:
         blocks: dict[int, Row] = {}
-        for low, high in key_ranges:
+        for low, high in dict.fromkeys(key_ranges):
             rows = self.db.rows(f"{_BLOCK} AND last_key >= ? ORDER BY last_key LIMIT 1", self.outline.id, high)
             if low < high:
                 rows += self.db.rows(f"{_BLOCK} AND last_key >= ? AND last_key < ?", self.outline.id, low, high)

@@ -10,7 +10,7 @@ from typing import Any
 
 from analyzers.errors import MoodwatchError
 from streamer.store import counters, schema
-from streamer.store.database import Database, Row, StoreUnavailableError
+from streamer.store.database import Database, Row, StoreUnavailableError, rows_at_once
 
 APPLICATION_ID = 0x6D6F6F64  # "mood"
 BUSY_SECONDS = 10
@@ -102,6 +102,11 @@ class SQLite(Database):
             rows: list[Row] = self.connection.execute(sql, values).fetchall()
         return rows
 
+    def scan(self, table: str) -> Iterator[list[Row]]:
+        with self._errors():
+            cursor = self.connection.execute(f"SELECT * FROM {table}")
+            yield from iter(lambda: cursor.fetchmany(rows_at_once(table)), [])
+
     def execute(self, sql: str, *values: Any) -> int:
         with self._errors():
             return int(self.connection.execute(sql, values).rowcount)
@@ -143,12 +148,13 @@ class SQLite(Database):
         if self.connection.in_transaction:
             yield
             return
+        connection = self.connection
         self.execute(begin)
         try:
             yield
             self.execute("COMMIT")
         finally:
-            self.connection.rollback()
+            connection.rollback()
 
     @contextmanager
     def turn(self, job: str, *, wait: bool) -> Iterator[bool]:
@@ -164,3 +170,10 @@ class SQLite(Database):
             yield True
         finally:
             lock.release()
+
+    def tidy(self, *, now: bool = False) -> None:
+        """While readers overlap without a break, the log can never start again unless a writer waits for them."""
+        log = Path(f"{self.path}-wal")
+        if now or (log.exists() and log.stat().st_size > 3 * WAL_BYTES):
+            with self._writer:
+                self.rows("PRAGMA wal_checkpoint(TRUNCATE)")

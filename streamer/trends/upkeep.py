@@ -1,5 +1,6 @@
 """Keeps the index tidy: merges small segments, and rids it of posts that were deleted, erased or pruned."""
 
+import time
 from collections import defaultdict
 
 import numpy as np
@@ -9,7 +10,7 @@ from analyzers.series.marks import DAY
 from analyzers.text.tokenizer import tokenize
 from streamer.batches import columns_of, portions
 from streamer.limits import BATCH_POSTS
-from streamer.store import backlog, counters, posts, segments
+from streamer.store import backlog, counters, mood, posts, segments
 from streamer.store.database import Database
 from streamer.store.segments import Outline, Segment
 from streamer.trends.counting import count_days
@@ -57,7 +58,7 @@ def rebuild(db: Database, outlines: list[Outline]) -> None:
         segments.replace(db, old, new)
 
 
-def erase_authors(db: Database) -> int:
+def erase_authors(db: Database, *, whatever_the_time: bool = False) -> int:
     if not (erased := posts.pending_erasures(db)):
         return 0
     authors, limits = np.array(sorted(erased.items())).T
@@ -69,14 +70,17 @@ def erase_authors(db: Database) -> int:
                 in_time = (
                     segment.marks["time"][theirs] <= limits[authors.searchsorted(segment.origins["author"][theirs])]
                 )
-                seqs += segment.origins["seq"][theirs[in_time]].tolist()
+                seqs += segment.origins["seq"][theirs[in_time | whatever_the_time]].tolist()
     with db.writing():
         return posts.finish_erasures(db, erased, seqs)
 
 
 def prune(db: Database, before: int) -> int:
     """Drops the posts of whole UTC days before a time, once their rollups are final. Returns how many."""
-    before -= before % DAY
+    before = min(before, int(time.time()))
+    # Posts older than the horizon are refused from then on, so it goes no further than it must.
+    last = mood.latest_minutes(db, before - before % DAY - 1, 1)
+    before = last[0][0] - last[0][0] % DAY + DAY if last else 0
     while before > counters.get(db, "pruned_before"):
         count_days(db, backlog.pending(db, "terms", before))
         with db.writing():

@@ -140,7 +140,7 @@ def test_short_and_slangy_english_is_rated(scorer, text):
 
 
 def test_a_batch_of_single_letters_is_identified(scorer):
-    assert {row.language for row in scorer.score_many([*"cde"] * 50)} == {"en"}
+    assert scorer.score_many([*"cde"] * 50) == [scorer.score(letter) for letter in "cde"] * 50
 
 
 def test_the_language_that_the_source_states_is_believed(scorer):

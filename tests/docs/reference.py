@@ -14,7 +14,10 @@ def commands(command=moodwatch, parent=None):
 
 
 def reference():
-    sections = [f"## {context.command_path.removeprefix('moodwatch ')}\n\n```text\n{context.get_help()}\n```\n" for context in commands()]
+    sections = [
+        f"## {context.command_path.removeprefix('moodwatch ')}\n\n```text\n{context.get_help()}\n```\n"
+        for context in commands()
+    ]
     return "\n".join(["# Commands\n\nExit status is 0 for success, 1 for failure and 2 for wrong usage.\n", *sections])
 
 

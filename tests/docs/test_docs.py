@@ -18,7 +18,11 @@ NEEDS_A_SERVER = re.compile("://|serve|--follow|demo")
 
 
 def blocks(language):
-    return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)]
+    return [
+        block
+        for page in PAGES
+        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    ]
 
 
 def test_the_command_reference_is_up_to_date():
@@ -36,10 +40,17 @@ def test_the_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("feed.jsonl").write_bytes(b"\n".join(map(native.encode, list(synthetic.history(int(time.time())))[-5000:])))
     Path("posts.csv").write_text("text\nhello\n")
-    Path("labelled.csv").write_text("text,label\n" + "".join(f"{post['text']},{number % 2}\n" for number, post in enumerate(feed(0.3))))
+    Path("labelled.csv").write_text(
+        "text,label\n" + "".join(f"{post['text']},{number % 2}\n" for number, post in enumerate(feed(0.3)))
+    )
     write(Path("export.jsonl"), [{"post": {"body": "hello", "when": "2026-03-04"}}])
     call("run", "feed.jsonl")
-    lines = [line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines() if line.startswith("moodwatch ")]
+    lines = [
+        line
+        for block in blocks("sh")
+        for line in block.replace("\\\n", "").splitlines()
+        if line.startswith("moodwatch ")
+    ]
     for line in lines:
         call(*shlex.split(line, comments=True)[1:], *["--help"] * bool(NEEDS_A_SERVER.search(line)))
     for block in blocks("python"):
@@ -47,7 +58,9 @@ def test_the_examples_run(tmp_path, monkeypatch):
     assert len(lines) > 10
 
 
-@pytest.mark.parametrize("text", blocks("toml") + [path.read_text() for path in ROOT.glob("deploy/*.toml")], ids=lambda text: text[:12])
+@pytest.mark.parametrize(
+    "text", blocks("toml") + [path.read_text() for path in ROOT.glob("deploy/*.toml")], ids=lambda text: text[:12]
+)
 def test_the_example_configs_load(tmp_path, monkeypatch, text):
     for name in re.findall(r"\$\{(\w+)\}", text):
         monkeypatch.setenv(name, "https://example.com" if name.endswith("URL") else "c2VjcmV0")

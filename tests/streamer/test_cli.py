@@ -20,6 +20,8 @@ READING = [
     "cycles",
     "phrases",
     "phrases by",
+    "targets",
+    "related --propose",
     "watch list",
     "watch preview coffee",
     "author ana",

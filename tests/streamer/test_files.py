@@ -178,3 +178,32 @@ def test_rejects_can_be_retried_with_a_mapping(new_address, tmp_path):
     assert [reject["position"] for reject in ask("rejects", "--db", db)] == [2, 3]
     assert [reject["position"] for reject in ask("rejects", "--retry", "--field", "text=words", "--db", db)] == [3]
     assert {row["text"] for row in ask("posts", "--db", db)} == {"good", "found"}
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("Feedback,Type,Topic\nLove it,comment,design\nBad app,comment,account\n", ["Love it", "Bad app"]),
+        ("Love it\nNice, post\nfeedback\nok\n", ["Love it", "Nice, post", "feedback", "ok"]),
+    ],
+)
+def test_a_row_of_data_is_not_taken_for_the_header(tmp_path, content, texts):
+    assert [one.text for one in read(tmp_path, content)[0]] == texts
+
+
+def test_placeholders_are_empty_cells(tmp_path):
+    posts, _ = read(tmp_path, "id,text,repost_of\nNA,one,NULL\nNA,two,0\n")
+    assert (len({one.id for one in posts}), [one.repost_of for one in posts]) == (2, ["", ""])
+
+
+def test_a_mapping_that_names_no_column_stops_the_run(tmp_path):
+    with pytest.raises(MoodwatchError, match="no column 'wen'"):
+        read(tmp_path, table(), fields={"created_at": "wen"})
+
+
+@pytest.mark.parametrize("opening", ["id,text\n1,first\n2,", "first\n"])
+def test_a_text_that_was_half_written_is_mended(store, scorer, tmp_path, opening):
+    for ending in ("I love", "I love nothing here\n"):
+        (tmp_path / "growing").write_text(opening + ending)
+        store.run(tmp_path / "growing", scorer=scorer)
+    assert sorted(row.text for row in store.posts()) == ["I love nothing here", "first"]

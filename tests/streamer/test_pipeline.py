@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from streamer import Scorer, Watch, maintenance
+from streamer import MoodwatchError, Scorer, Watch, maintenance
 from streamer.sources import files, lines
 from streamer.store import segments
 from tests.support import DAY, HOUR, START, background, eventually, feed, post, step, summary, write
@@ -151,3 +151,18 @@ def test_a_new_model_and_rescoring_raise_no_false_alert(new_store, tmp_path):
     fresh.run(write(tmp_path / "all.jsonl", posts), scorer=sour)
     assert summary(mixed) == summary(fresh)
     assert (mixed.alerts(), mixed.status().model) == ([], sour.description)
+
+
+def test_pruning_closes_no_more_days_than_it_emptied(store):
+    store.load([post("old"), post("new", time.time())])
+    with pytest.raises(MoodwatchError, match="future"):
+        maintenance.prune(store.db, int(time.time()) + DAY)
+    assert maintenance.prune(store.db, START + 300 * DAY) == 1
+    store.load([post("backfill", START + 5 * DAY), post("old")])
+    assert ([row.text for row in store.posts()], store.status().too_old) == (["new", "backfill"], 1)
+
+
+def test_forgetting_finds_either_spelling_and_spares_other_people(store):
+    store.load([post("cafe\u0301", author="Ana\u0301"), {"by": "aná"}, {"by": "bananá"}])
+    assert len(list(store.posts("café"))) == maintenance.forget(store.db, "aná") == 1
+    assert ["bananá" in reject.record for reject in store.rejects()] == [True]

@@ -150,7 +150,10 @@ def test_cycles_are_found_asked_and_unasked(town):
     }
     for terms in ([], ["full moon", "ice cream", "pub quiz", "coffee", "update", "nothing"]):
         rows = ask("cycles", *terms, "--db", town)
-        assert {(row["term"], row["name"], re.sub("early |mid-|late ", "", row["peak"])) for row in rows[: None if terms else 3]} == expected
+        assert {
+            (row["term"], row["name"], re.sub("early |mid-|late ", "", row["peak"]))
+            for row in rows[: None if terms else 3]
+        } == expected
         assert all(row["next_peak"] >= "2025-03-01" for row in rows)
 
 
@@ -202,3 +205,34 @@ def test_a_bad_range_gets_a_message(store, asked):
     store.load([post("one")])
     with pytest.raises(MoodwatchError):
         store.mood(**asked)
+
+
+def test_targets_merge_word_forms_and_alerts_name_them(store):
+    store.add_watches(Watch("acme", "acme"))
+    calm = [post(f"Acme is wonderful and order {n} came", START + 120 * n) for n in range(2000)]
+    angry = [
+        post(
+            f"Acme is wonderful, but I hate the horrible {('battery', 'batteries')[n % 2]} in order {n}",
+            START + 120 * (2000 + n),
+        )
+        for n in range(100)
+    ]
+    store.load(calm + angry)
+    rows = {row.term: row for row in store.targets("hate")}
+    assert (rows["battery"].blamed, rows["battery"].praised, rows["battery"].sampled, rows["acme"].blamed) == (
+        100,
+        0,
+        1,
+        0,
+    )
+    assert "horrible" in rows["battery"].words
+    (alert,) = store.alerts(watch="acme")
+    assert "battery" in [target.term for target in alert.targets]
+    assert alert.after < 0 < alert.mood_toward
+
+
+def test_related_words(store):
+    store.load(feed(30))
+    assert {row.term for row in store.related("coffee", limit=5)} < set(THINGS)
+    with pytest.raises(MoodwatchError, match="does not use 'zebra'"):
+        store.related("zebra")

@@ -145,7 +145,7 @@ def test_a_damaged_model_names_the_cause(spanish, tmp_path):
     [
         "sick, 3\non fire, -1.5\n",
         '\ufeffOur words\nWord;Valence\r\n\r\nsick;3\r\n"on fire";-1,5\r\n;\r\n',
-        "# ours\nsick\t+3\non fire -1.5",
+        "# ours\nsick\t+3\t0.5\non fire -1.5",
     ],
 )
 def test_a_lexicon_file_however_it_was_typed(tmp_path, content):

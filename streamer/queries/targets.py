@@ -1,0 +1,97 @@
+"""What is praised and blamed in some posts. It parses them, so it reads a sample."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+
+from analyzers.analysis import Analyzer, Reader
+from analyzers.sentiment.blend import Blend
+from analyzers.sentiment.targets import Target, find_targets
+from analyzers.text.language import ENGLISH
+from analyzers.vocabulary.query import Query
+from streamer import rows
+from streamer.queries.timeline import Window
+from streamer.samples import sample
+from streamer.store import posts
+from streamer.store.database import Database
+from streamer.store.posts import StoredPost
+
+SAMPLE_POSTS, SAMPLE_CHARACTERS = 5000, 1_000_000
+MOST_SHIFTS, LEAST_SURPRISE = 5, 2.0
+
+
+@cache
+def default_analyzer() -> Analyzer:
+    return Analyzer({ENGLISH: Blend.load()}, Reader())
+
+
+def targets_in(some: Sequence[StoredPost]) -> tuple[list[str], dict[str, list[Target]]]:
+    """The texts that were read, and each term's targets, one a post."""
+    english = [post.text for post in some if post.language == ENGLISH]
+    texts = [
+        text for text, total in zip(english, accumulate(map(len, english)), strict=True) if total <= SAMPLE_CHARACTERS
+    ]
+    analyzer, by_term = default_analyzer(), defaultdict[str, dict[int, Target]](dict)
+    for target in find_targets(analyzer.reader.read(texts), texts, analyzer.models[ENGLISH]):
+        by_term[target.term].setdefault(target.post, target)
+    return texts, {term: list(found.values()) for term, found in by_term.items()}
+
+
+def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> list[rows.Target]:
+    with db.reading():
+        chosen = sample(db, query, SAMPLE_POSTS, window.since, window.until)
+        texts, by_term = targets_in(posts.by_seq(db, chosen.seqs))
+    is_whole = len(chosen.seqs) < SAMPLE_POSTS and sum(map(len, texts)) < 0.9 * SAMPLE_CHARACTERS
+
+    def row(term: str, found: list[Target]) -> rows.Target:
+        praised, words = (
+            sum(target.score > 0 for target in found),
+            Counter(word for target in found for word in target.words),
+        )
+        leaning = 1 if 2 * praised > len(found) else -1
+        examples = sorted(found, key=lambda target: (-bool(target.words), -leaning * target.score))[:2]
+        return rows.Target(
+            term,
+            praised,
+            len(found) - praised,
+            [word for word, _ in words.most_common(5)],
+            [texts[one.post] for one in examples],
+            1 if is_whole else round(len(texts) / chosen.posts, 6),
+        )
+
+    # A handle that a post is addressed to stands beside every opinion, so it counts only where one is said of it.
+    kept = {
+        term: [target for target in found if target.words or not term.startswith("@")]
+        for term, found in by_term.items()
+    }
+    return [
+        row(term, kept[term]) for term in sorted(kept, key=lambda term: (-len(kept[term]), term))[:limit] if kept[term]
+    ]
+
+
+def target_shifts(
+    during: Sequence[StoredPost], before: Sequence[StoredPost], own_words: set[str]
+) -> tuple[list[rows.TargetShift], float | None]:
+    """The targets whose praise and blame changed most, and the mood toward a watch's own words."""
+    (new_texts, new), (old_texts, old) = targets_in(during), targets_in(before)
+    shifts = []
+    for term, found in new.items():
+        sides = [
+            np.sign([target.score for target in targets]) / max(len(texts), 1)
+            for targets, texts in ((old.get(term, []), old_texts), (found, new_texts))
+        ]
+        surprise = abs(sides[1].sum() - sides[0].sum()) / np.sqrt(sum((side**2).sum() for side in sides))
+        if surprise >= LEAST_SURPRISE and term.lstrip("@") not in own_words:
+            shifts.append(
+                (-surprise, term, rows.TargetShift(term, *(round(100 * float(side.sum()), 1) for side in sides)))
+            )
+    toward = [
+        target.score
+        for term, found in new.items()
+        if own_words & {word.lstrip("@") for word in term.split()}
+        for target in found
+    ]
+    return [shift for *_, shift in sorted(shifts)[:MOST_SHIFTS]], round(float(np.mean(toward)), 3) if toward else None

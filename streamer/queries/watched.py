@@ -1,0 +1,49 @@
+"""A watch's mood beside what its detector expected."""
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.marks import BLOCK, MINUTE, SCORE_UNIT
+from analyzers.series.shifts import MoodDetector
+from streamer.alerts.ledger import change_of
+from streamer.alerts.series import TERM, series_of
+from streamer.queries.mood import mean_of
+from streamer.queries.timeline import Timeline
+from streamer.rows import Watch, Watched, moment
+from streamer.store import alerts, models, watches
+from streamer.store.database import Database
+
+LONGEST_BAND = 4 * TERM
+
+
+def watched(db: Database, watch: Watch, timeline: Timeline, *, band: bool) -> list[Watched]:
+    since, until, subject = int(timeline.edges[0]), int(timeline.edges[-1]), series_of(watch)[0].author
+    band &= until - since <= LONGEST_BAND
+    tally = watches.tally(db, watch.name, subject, since - (TERM if band else BLOCK), until)
+
+    def summed(minutes: Array, values: Array) -> Array:
+        return np.diff(np.append(0, values.cumsum())[minutes.searchsorted(timeline.edges // MINUTE)])
+
+    posts, voices, scores = (summed(tally["minute"], tally[name]) for name in ("posts", "voices", "score"))
+    lows = highs = np.full(len(timeline), np.nan)
+    if band and voices.any():
+        changes = [
+            change_of(alert)
+            for alert in alerts.listed(db, watch.name)
+            if (alert.subject, alert.measure) == (subject, "mood")
+        ]
+        breaks = [at // MINUTE for at in models.changes(db)]
+        minutes, expected, variance = MoodDetector(tally, until // MINUTE, watch.false_alarms, breaks).band(changes)
+        heard = tally[tally["minute"].searchsorted(minutes)]
+        weights = heard["voices"] * np.isfinite(expected)
+        counts = np.where((counts := summed(minutes, weights)) > 0, counts, np.nan)
+        spread = heard["square"].sum() / heard["voices"].sum() / SCORE_UNIT**2
+        middle = summed(minutes, np.nan_to_num(expected) * weights) / counts
+        reach = 2 * np.sqrt((summed(minutes, variance * weights) + spread) / counts)
+        lows, highs = (middle - reach).clip(-1), (middle + reach).clip(max=1)
+    bounds = ([None if np.isnan(value) else value for value in side.round(3).tolist()] for side in (lows, highs))
+    columns = zip(timeline.starts.tolist(), posts.tolist(), scores.tolist(), voices.tolist(), *bounds, strict=True)
+    return [
+        Watched(moment(start), count, mean_of(score, heard), low, high)
+        for start, count, score, heard, low, high in columns
+    ]

@@ -1,0 +1,233 @@
+"""The API's operations. Each is a thin skin over `Monitor`, and its signature is its OpenAPI description."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+from msgspec import Meta, Struct
+
+from streamer import rows
+from streamer.events import Reject
+from streamer.monitor import Monitor
+from streamer.scoring import Scorer
+from streamer.web.memory import Memory
+
+MOST_ROWS, MOST_TEXTS = 10_000, 1000
+
+Limit = Annotated[int, Meta(ge=1, le=MOST_ROWS)]
+Few = Annotated[int, Meta(ge=1, le=100)]
+Offset = Annotated[int, Meta(ge=0, le=1_000_000)]
+Query = Annotated[str, Meta(description="In the query language.")]
+Time = Annotated[str, Meta(description="A date, a time, or a span back from now such as 7d.")] | None
+By = rows.Period | None
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+OPERATIONS: list[tuple[str, str, Callable[..., Any]]] = []
+
+
+def operation(verb: str, path: str) -> Callable[[Method], Method]:
+    """A parameter named `body` is the request's JSON; the rest come from the path and the query string."""
+
+    def register(method: Method) -> Method:
+        OPERATIONS.append((verb, f"/api/{path}", method))
+        return method
+
+    return register
+
+
+class Texts(Struct, forbid_unknown_fields=True):
+    texts: Annotated[list[Annotated[str, Meta(max_length=65_000)]], Meta(max_length=MOST_TEXTS)]
+
+
+class NewWatch(Struct, forbid_unknown_fields=True):
+    """Targets cannot be set here: they are for the config file."""
+
+    name: str
+    query: str
+    false_alarms: float = rows.EVERYTHING.false_alarms
+    muted: Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(max_length=1000)] = []
+
+
+class Api:
+    def __init__(self, monitor: Monitor, scorer: Scorer) -> None:
+        self.monitor, self._scorer, self._memory = monitor, scorer, Memory()
+
+    @operation("GET", "status")
+    def status(self) -> rows.Status:
+        """Counts and feed health."""
+        return self.monitor.status()
+
+    @operation("GET", "rejects")
+    def rejects(self, limit: Limit = 100, offset: Offset = 0) -> list[Reject]:
+        """Records that could not be read."""
+        return self.monitor.rejects(limit=limit, offset=offset)
+
+    @operation("GET", "posts")
+    def posts(
+        self,
+        query: Query = "",
+        since: Time = None,
+        until: Time = None,
+        tz: str = "UTC",
+        label: Literal["negative", "neutral", "positive", "unrated"] | None = None,
+        limit: Limit = 50,
+        offset: Offset = 0,
+    ) -> list[rows.PostRow]:
+        """Matching posts, newest first."""
+        return list(self.monitor.posts(query, since=since, until=until, tz=tz, label=label, limit=limit, offset=offset))
+
+    @operation("GET", "post")
+    def post(self, id: str) -> rows.PostRow:  # noqa: A002
+        """One post."""
+        return self.monitor.post(id)
+
+    @operation("GET", "mood")
+    def mood(
+        self,
+        query: Query = "",
+        by: By = None,
+        since: Time = None,
+        until: Time = None,
+        tz: str = "UTC",
+        limit: Limit = MOST_ROWS,
+        offset: Offset = 0,
+    ) -> list[rows.Mood]:
+        """Mood over time."""
+        return self.monitor.mood(query, by=by, since=since, until=until, tz=tz)[offset : offset + limit]
+
+    @operation("GET", "watched")
+    def watched(
+        self,
+        watch: str = "all",
+        by: By = None,
+        since: Time = None,
+        until: Time = None,
+        tz: str = "UTC",
+        band: bool = True,
+        limit: Limit = MOST_ROWS,
+        offset: Offset = 0,
+    ) -> list[rows.Watched]:
+        """A watch's mood, each voice counted once, with the band that its detector expected."""
+        return self.monitor.watched(watch, by=by, since=since, until=until, tz=tz, band=band)[offset : offset + limit]
+
+    @operation("GET", "trend")
+    def trend(
+        self,
+        term: list[str],
+        by: By = None,
+        since: Time = None,
+        until: Time = None,
+        tz: str = "UTC",
+        reposts: bool = True,
+        merge_forms: bool = False,
+        limit: Limit = MOST_ROWS,
+        offset: Offset = 0,
+    ) -> list[rows.Trend]:
+        """Use and mood of words or phrases over time."""
+        return self.monitor.trend(
+            *term, by=by, since=since, until=until, tz=tz, reposts=reposts, merge_forms=merge_forms
+        )[offset : offset + limit]
+
+    @operation("GET", "rising")
+    def rising(self, since: Time = None, until: Time = None, tz: str = "UTC", limit: Few = 20) -> list[rows.Rising]:
+        """Terms far above their expected level. The answer may be from the previous request."""
+        return self._memory.recall(self.monitor.rising, since=since, until=until, tz=tz, limit=limit)
+
+    @operation("GET", "cycles")
+    def cycles(
+        self,
+        term: tuple[str, ...] = (),
+        watch: str | None = None,
+        since: Time = None,
+        until: Time = None,
+        tz: str = "UTC",
+        limit: Few = 20,
+    ) -> list[rows.Cycle]:
+        """Cycles of terms or of a watch's mood; with neither, the most cyclic terms. The answer may be from the previous request."""
+        return self._memory.recall(
+            self.monitor.cycles, *term, watch=watch, since=since, until=until, tz=tz, limit=limit
+        )
+
+    @operation("GET", "phrases")
+    def phrases(self, limit: Limit = 30, offset: Offset = 0) -> list[rows.PhraseRow]:
+        """The feed's phrases."""
+        return self.monitor.phrases(limit=offset + limit)[offset:]
+
+    @operation("GET", "continuations")
+    def continuations(self, phrase: str, limit: Few = 30) -> list[rows.Continuation]:
+        """What is likeliest to follow some words."""
+        return self.monitor.continuations(phrase, limit=limit)
+
+    @operation("GET", "targets")
+    def targets(
+        self, query: Query = "", since: Time = None, until: Time = None, tz: str = "UTC", limit: Few = 20
+    ) -> list[rows.Target]:
+        """What is praised and blamed."""
+        return self.monitor.targets(query, since=since, until=until, tz=tz, limit=limit)
+
+    @operation("GET", "related")
+    def related(self, term: str, limit: Few = 15) -> list[rows.Related]:
+        """Words and phrases used like this one."""
+        return self.monitor.related(term, limit=limit)
+
+    @operation("GET", "alerts")
+    def alerts(
+        self,
+        watch: str | None = None,
+        since: Time = None,
+        until: Time = None,
+        tz: str = "UTC",
+        limit: Limit = 1000,
+        offset: Offset = 0,
+    ) -> list[rows.Alert]:
+        """Alerts, oldest first."""
+        return self.monitor.alerts(watch=watch, since=since, until=until, tz=tz)[offset : offset + limit]
+
+    @operation("GET", "alerts/{id}")
+    def alert(self, id: str) -> rows.Alert:  # noqa: A002
+        """One alert."""
+        return self.monitor.alert(id)
+
+    @operation("POST", "alerts/{id}/acknowledge")
+    def acknowledge(self, id: str) -> rows.Alert:  # noqa: A002
+        """Marks an alert as seen."""
+        return self.monitor.acknowledge(id)
+
+    @operation("GET", "author")
+    def author(self, name: str) -> rows.Author:
+        """An author's usual mood and its changes."""
+        return self.monitor.author(name)
+
+    @operation("GET", "watches")
+    def watches(self) -> list[rows.Watch]:
+        """The watches."""
+        return self.monitor.watches()
+
+    @operation("GET", "preview")
+    def preview(self, query: Query) -> rows.Preview:
+        """What a watch of this query would have matched and raised."""
+        return self.monitor.preview(query)
+
+    @operation("POST", "watches")
+    def add_watch(self, body: NewWatch) -> rows.Watch:
+        """Adds a watch. One of the same name is replaced, and keeps its targets."""
+        targets = next((watch.targets for watch in self.monitor.watches() if watch.name == body.name), ())
+        self.monitor.add_watches(
+            added := rows.Watch(body.name, body.query, body.false_alarms, tuple(body.muted), targets)
+        )
+        return added
+
+    @operation("DELETE", "watches/{name}")
+    def remove_watch(self, name: str) -> list[rows.Watch]:
+        """Removes a watch and its alerts, and returns the rest."""
+        self.monitor.remove_watch(name)
+        return self.monitor.watches()
+
+    @operation("POST", "score")
+    def score(self, body: Texts) -> list[rows.Score]:
+        """Scores texts, in order."""
+        return self._scorer.score_many(body.texts)
+
+    @operation("POST", "explain")
+    def explain(self, body: Texts) -> list[rows.Explanation]:
+        """Shows how texts were read."""
+        return self._scorer.explain_many(body.texts)

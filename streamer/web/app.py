@@ -1,0 +1,136 @@
+"""The web application, and the server that runs it."""
+
+import asyncio
+import gzip
+import logging
+import socket
+from collections.abc import Awaitable, Callable, Collection
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+import uvicorn
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from analyzers.errors import MoodwatchError
+from streamer.exports import csv_lines
+from streamer.store.database import StoreUnavailableError, TooSlowError
+from streamer.web import health
+from streamer.web.api import Api
+from streamer.web.guard import Guard, is_loopback
+from streamer.web.operations import Operation, openapi, operations
+
+QUERY_SECONDS, QUERIES_AT_ONCE, MOST_WAITING, LARGEST_BODY = 30, 4, 300, 1 << 20
+STATIC = Path(__file__).with_name("static")
+PAGES = ("/", "/alerts/{id}", "/trends", "/posts", "/post", "/author", "/watches")
+
+log = logging.getLogger(__name__)
+
+
+def _error(message: object, status: int) -> Response:
+    return JSONResponse({"error": str(message)}, status)
+
+
+@cache
+def _chart_library() -> bytes:
+    return gzip.compress(files("plotly").joinpath("package_data/plotly.min.js").read_bytes(), 5)
+
+
+def application(api: Api, token: str = "", names: Collection[str] = ()) -> ASGIApp:
+    threads = ThreadPoolExecutor(QUERIES_AT_ONCE, "query")  # each keeps a connection to the store
+
+    async def answered(work: Callable[[], Response]) -> Response:
+        try:
+            return await asyncio.wrap_future(threads.submit(work))
+        except (TooSlowError, StoreUnavailableError) as error:
+            return _error(error, 503)
+        except (MoodwatchError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            return _error(error, 400)
+
+    def perform(operation: Operation, request: Request, body: bytes) -> Response:
+        arguments = operation.arguments(request, body)
+        style = arguments.pop("format")
+        with api.monitor.db.time_limit(QUERY_SECONDS if operation.verb == "GET" else float("inf")):
+            result = operation.method(api, **arguments)
+        if style == "json":
+            return Response(msgspec.json.encode(result), media_type="application/json")
+        text = "".join(csv_lines(result if isinstance(result, list) else [result], operation.row))
+        # The byte-order mark tells Excel that it is UTF-8.
+        return Response(
+            "\ufeff" + text,
+            headers={"content-disposition": f'attachment; filename="{operation.method.__name__}.csv"'},
+            media_type="text/csv",
+        )
+
+    def endpoint(operation: Operation) -> Callable[[Request], Awaitable[Response]]:
+        async def handle(request: Request) -> Response:
+            body = bytearray()
+            async for piece in request.stream():
+                body += piece
+                if len(body) > LARGEST_BODY:
+                    return _error(f"the request is larger than {LARGEST_BODY >> 20} MiB", 413)
+            return await answered(partial(perform, operation, request, bytes(body)))
+
+        return handle
+
+    def check_health() -> Response:
+        problems = health.problems(api.monitor.status())
+        return JSONResponse({"healthy": not problems, "problems": problems}, 503 if problems else 200)
+
+    async def healthz(_: Request) -> Response:
+        return await answered(check_health)
+
+    async def metrics(_: Request) -> Response:
+        return await answered(
+            lambda: Response(generate_latest(health.Metrics(api.monitor)), media_type=CONTENT_TYPE_LATEST)
+        )
+
+    library_headers = {"content-encoding": "gzip", "cache-control": "max-age=86400"}
+    routes = [
+        *(Route(one.path, endpoint(one), methods=[one.verb]) for one in operations()),
+        *(Route(page, lambda _: FileResponse(STATIC / "index.html")) for page in PAGES),
+        Route("/openapi.json", lambda _: JSONResponse(openapi())),
+        Route("/healthz", healthz),
+        Route("/metrics", metrics),
+        Route(
+            "/plotly.js", lambda _: Response(_chart_library(), headers=library_headers, media_type="text/javascript")
+        ),
+        Mount("/static", StaticFiles(directory=STATIC)),
+    ]
+    return Guard(Starlette(routes=routes), token, names)
+
+
+def listen(host: str, port: int, token: str) -> socket.socket:
+    if not token and not is_loopback(host):
+        raise MoodwatchError(f"serving on {host} needs a token; set MOODWATCH_TOKEN to a long random text")
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise MoodwatchError(
+            f"cannot listen on {host} port {port}: {error.strerror}; choose another with --port"
+        ) from None
+
+
+def serve(app: ASGIApp, listener: socket.socket) -> None:
+    """Until Ctrl-C or SIGTERM."""
+    host, port, *_ = listener.getsockname()
+    log.info("the dashboard is at http://%s:%d/ (Ctrl-C stops it)", f"[{host}]" if ":" in host else host, port)
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(
+        app,
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        limit_concurrency=MOST_WAITING,
+        timeout_graceful_shutdown=3,
+        server_header=False,
+    )
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,32 @@
+"""The dashboard as a real server, and a real browser to look at it."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from tests.support import background, eventually, free_port, is_listening
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+
+
+@contextmanager
+def serving(db, *options, **process_options):
+    port = free_port()
+    with background("serve", "--db", db, "--port", port, *options, **process_options):
+        eventually(lambda: is_listening(port))
+        yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
