@@ -63,11 +63,11 @@ OPENINGS = [
     "Honestly,",
     "Well,",
     "Just saying:",
-    "Heads up:",
+    "Right,",
     "So,",
-    "Neighbours,",
-    "Quick note:",
-    "For the record,",
+    "Anyway,",
+    "Actually,",
+    "Now then,",
 ]
 GOOD = [
     "the {} was wonderful",

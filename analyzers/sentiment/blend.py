@@ -63,6 +63,7 @@ class Blend:
         )
         sayings[:, 0] = batch.notes.valence
         np.add.at(sayings[:, 1:], features.origins, self.bayes.weights[features.values])
+        rows, _ = self.windows.inputs(batch)
         posts = np.split(self.windows.activations(batch), np.cumsum(batch.ends - batch.starts))
         for first, last, activations in zip(batch.starts, batch.ends, posts, strict=False):
             if last > first:
@@ -70,7 +71,8 @@ class Blend:
                 weights[first:last] = (
                     said / (np.abs(said.sum(axis=0)) + VOTE_LIMIT) @ (self.vote_weights[2] - self.vote_weights[0])
                 )
-                np.add.at(weights, first + activations.argmax(axis=0), activations.max(axis=0) * channels)
+                places, parts = self.windows.shares(rows[first:last], activations)
+                np.add.at(weights, first + places, parts * channels)
         return weights
 
 

@@ -81,7 +81,10 @@ class Entries(NamedTuple):
 def _rule(role: str, value: str = "0", *tags: str) -> tuple[int, int, float, int, bool]:
     valence = float(value)
     strength = int(np.sign(valence) * min(np.ceil(abs(valence)), max(STAND_INS)))
-    stand_in = {"own": STAND_INS.get(strength), "face": ":)" if valence > 0 else ":(" if valence > -3 else "terrible"}.get(role)
+    stand_in = {
+        "own": STAND_INS.get(strength),
+        "face": ":)" if valence > 0 else ":(" if valence > -3 else "terrible",
+    }.get(role)
     sense = int(tokenize([stand_in]).tokens.word[0]) if stand_in else NO_SENSE
     return tag_bits(*tags) if tags else ANY_TAG, sense, valence, ROLES.index(role), False
 

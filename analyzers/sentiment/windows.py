@@ -49,6 +49,18 @@ class Windows(NamedTuple):
             batch, numbers, numbers + 1, np.repeat(batch.starts, lengths), np.repeat(batch.ends, lengths)
         )
 
+    def shares(self, rows: Array, activations: Array) -> tuple[Array, Array]:
+        """For one post, [before, centre or after; channel]: the tokens of each channel's best window, and their parts in it.
+
+        A neighbour's part is how far it differs from a word with no meaning. The rest is the centre's.
+        """
+        centres, highest, channels = activations.argmax(axis=0), activations.max(axis=0), np.arange(CHANNELS)
+        places = (centres + np.array([[-1], [0], [1]])).clip(0, len(rows) - 1)
+        before, after = (
+            self.parts[rows[places[side]], side, channels] - self.parts[NAMELESS, side].astype(int) for side in (0, 2)
+        )
+        return places, np.array([before, highest - before - after, after]) * (highest > 0)
+
     def _highest(self, batch: Batch, firsts: Array, lasts: Array, starts: Array, ends: Array) -> Array:
         highest = np.zeros((len(firsts), CHANNELS), np.int16)
         _pool(self, *self.inputs(batch), firsts, lasts, starts, ends, highest)

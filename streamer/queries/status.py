@@ -16,7 +16,8 @@ MOST_STOPPED = 10  # of sources that no run is reading, only the latest are show
 def _partition(health: Health, now: float) -> Partition:
     cursor = health.cursor
     lag = None if cursor.latest is None else max(cursor.latest - cursor.position, 0)
-    if now - cursor.seen_at > ACTIVE_SECONDS:
+    is_finished_file = bool(cursor.mark) and not cursor.partition and not cursor.behind
+    if is_finished_file or now - cursor.seen_at > ACTIVE_SECONDS:
         state = "stopped"
     elif cursor.problem:
         state = "failing"

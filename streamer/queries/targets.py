@@ -36,7 +36,9 @@ def targets_in(some: Sequence[StoredPost]) -> tuple[list[str], dict[str, list[Ta
     ]
     analyzer, by_term = default_analyzer(), defaultdict[str, dict[int, Target]](dict)
     for target in find_targets(analyzer.reader.read(texts), texts, analyzer.models[ENGLISH]):
-        by_term[target.term].setdefault(target.post, target)
+        # A handle that a post is addressed to stands beside every opinion, so it counts only where one is said of it.
+        if target.words or not target.term.startswith("@"):
+            by_term[target.term].setdefault(target.post, target)
     return texts, {term: list(found.values()) for term, found in by_term.items()}
 
 
@@ -62,14 +64,7 @@ def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> li
             1 if is_whole else round(len(texts) / chosen.posts, 6),
         )
 
-    # A handle that a post is addressed to stands beside every opinion, so it counts only where one is said of it.
-    kept = {
-        term: [target for target in found if target.words or not term.startswith("@")]
-        for term, found in by_term.items()
-    }
-    return [
-        row(term, kept[term]) for term in sorted(kept, key=lambda term: (-len(kept[term]), term))[:limit] if kept[term]
-    ]
+    return [row(term, by_term[term]) for term in sorted(by_term, key=lambda term: (-len(by_term[term]), term))[:limit]]
 
 
 def target_shifts(

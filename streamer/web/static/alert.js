@@ -53,7 +53,7 @@ export async function alertPage(_, id) {
     h(".columns",
       h(".stack",
         card("The words that drove it", alert.terms.length > 0 && link("See their trend", "/trends", { terms: alert.terms.slice(0, 3).join(", "), since: around.since }),
-          alert.drivers.length ? wordShift(alert.drivers, (term) => go(toTerm(term))) : note("No word stands out.")),
+          alert.drivers.length ? wordShift(alert.drivers.toSorted((a, b) => Math.abs(b.shift) - Math.abs(a.shift)), (term) => go(toTerm(term))) : note("No word stands out.")),
         targetsCard(alert)),
       h(".stack",
         card("Example posts", link("All its posts", "/posts", { query, ...during }), alert.examples.length ? postList(alert.examples) : note("There are none to show.")),

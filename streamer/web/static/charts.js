@@ -46,7 +46,7 @@ function overTime(label, traces, layout, starts, onPeriod, onZoom) {
     const [since, until] = [0, 1].map((end) => change[`xaxis.range[${end}]`]);
     if (since) onZoom?.({ since: toMinute(since), until: toMinute(until) });
   };
-  const legend = { orientation: "h", x: 0, y: 1, yanchor: "bottom" };
+  const legend = { traceorder: "normal", orientation: "h", x: 0, y: 1, yanchor: "bottom" };
   return chart(label, 380, traces, { showlegend: true, legend, ...layout, xaxis: { anchor: "y2", fixedrange: false } }, { click, relayout });
 }
 
@@ -64,7 +64,7 @@ export function moodChart(rows, alerts, onPeriod) {
     },
     { x, y: column(rows, "posts"), name: "posts", type: "bar", yaxis: "y2", marker: { color: GREY }, hovertemplate: "%{x}: %{y} posts<extra></extra>" },
   ];
-  const layout = { hovermode: "closest", hoverdistance: -1, yaxis: { domain: [0.28, 1], tickformat: "+.1f" }, yaxis2: { domain: [0, 0.2], nticks: 3 } };
+  const layout = { hovermode: "closest", hoverdistance: -1, yaxis: { domain: [0.28, 1], tickformat: "+.2~f" }, yaxis2: { domain: [0, 0.2], nticks: 3, tickformat: "~s" } };
   return overTime("Mood and number of posts over time", traces, layout, column(rows, "start"), onPeriod);
 }
 
@@ -81,7 +81,7 @@ export function trendChart(rows, onPeriod, onZoom) {
   const layout = {
     hoverdistance: -1,
     yaxis: { domain: [0.34, 1], tickformat: "~%", rangemode: "tozero", title: { text: "share of posts" } },
-    yaxis2: { domain: [0, 0.26], tickformat: "+.1f", nticks: 4, title: { text: "mood" } },
+    yaxis2: { domain: [0, 0.26], tickformat: "+.2~f", nticks: 4, title: { text: "mood" } },
   };
   return overTime("Share of posts and mood of each term", traces, layout, column(terms[0][1], "start"), onPeriod, onZoom);
 }

@@ -2,7 +2,7 @@ import { api, card, count, csv, failure, field, go, h, later, link, note, phrase
 
 async function preview(asked) {
   const found = await api("preview", { query: asked.query });
-  const widen = (term) => [link(term, "/watches", { ...asked, query: `${asked.query} OR ${phrase(term)}` }), "  "];
+  const widen = (term) => [h("span.badge.up", link(term, "/watches", { ...asked, query: `${asked.query} OR ${phrase(term)}` })), " "];
   return [
     h(".tiles", tile("Posts a day", count(found.posts_a_day)), tile("Mood", score(found.mean)), tile("Alerts it would have raised", count(found.alerts))),
     found.related.length > 0 && note("Widen it with: ", found.related.map(widen)),
