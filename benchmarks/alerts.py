@@ -95,7 +95,8 @@ def main():
             )
             counts.append(len(later))
         print(
-            f"| {name} | {noise[0]:.2f} | {noise[1]:.2f} | {noise[2]:.2f} | {shape.shift} | {np.median(delays):.0f} min | {np.mean(counts):.2f} |",
+            f"| {name} | {noise[0]:.2f} | {noise[1]:.2f} | {noise[2]:.2f} | {shape.shift} | "
+            f"{np.median(delays):.0f} min | {np.mean(counts):.2f} |",
             flush=True,
         )
 

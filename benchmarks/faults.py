@@ -35,7 +35,9 @@ def main():
                     fleet.suffer(COMMON + faults, posts)
                 differences = [part for part, found in summary(store).items() if found != expected[part]]
                 print(
-                    f"{kind}: {dict(Counter(COMMON + faults))}; {len(posts):,} posts, {store.status().duplicates} duplicates, differences: {differences or 'none'}",
+                    f"{kind}: {dict(Counter(COMMON + faults))}; "
+                    f"{len(posts):,} posts, {store.status().duplicates} duplicates, differences: "
+                    f"{differences or 'none'}",
                     flush=True,
                 )
 

@@ -97,10 +97,8 @@ def analysis(data, folder, count):
 
 def startup(data, folder, count):
     source = feeds.write(folder / "first.jsonl", feed(50, mood=step(48)))
-    report(
-        "First run, compiling included",
-        f"{command('run', source, '--db', folder / 'first.db', env=os.environ | {'NUMBA_CACHE_DIR': str(folder)}):.0f} s",
-    )
+    took = command("run", source, "--db", folder / "first.db", env=os.environ | {"NUMBA_CACHE_DIR": str(folder)})
+    report("First run, compiling included", f"{took:.0f} s")
 
 
 def training(data, folder, count):
@@ -152,6 +150,7 @@ def files(data, folder, count):
     posts = list(feeds.posts(feeds.texts(data, count), count))
 
     def run(source, *options):
+        os.sync()  # the source has only just been written
         return command("run", source, "--db", folder / f"{time.time_ns()}.db", *options)
 
     plain = run(source := feeds.write(folder / "plain.jsonl", posts))
@@ -170,10 +169,8 @@ def files(data, folder, count):
         for part in ("--watch", f"w{number}={words[2 * number]} OR {words[2 * number + 1]}")
     ]
     report("With 200 watches", f"{plain / run(source, *watches):.0%} of that")
-    report(
-        "With random ids",
-        f"{plain / run(feeds.write(folder / 'random.jsonl', feeds.posts(feeds.texts(data, count), count, random_ids=True))):.0%} of that",
-    )
+    source = feeds.write(folder / "random.jsonl", feeds.posts(feeds.texts(data, count), count, random_ids=True))
+    report("With random ids", f"{plain / run(source):.0%} of that")
 
 
 def formats(data, folder, count):
@@ -186,7 +183,9 @@ def formats(data, folder, count):
     with sources["CSV"].open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([list(posts[0]), *(post.values() for post in posts)])
     sources["JSON array"].write_text(json.dumps(posts))
-    plain = command("run", feeds.write(folder / "plain", posts), "--db", folder / "plain.db")
+    source = feeds.write(folder / "plain", posts)
+    os.sync()
+    plain = min(command("run", source, "--db", folder / f"plain{number}.db") for number in range(2))
     shares = [
         f"{kind} {plain / command('run', source, '--db', f'{source}.db'):.0%}" for kind, source in sources.items()
     ]
@@ -281,6 +280,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--posts", type=int, default=1_000_000)
     args = parser.parse_args()
+    command("demo")  # so that no timing includes compiling
     for name in args.parts:
         with tempfile.TemporaryDirectory() as folder:
             parts[name](args.data, Path(folder), args.posts)

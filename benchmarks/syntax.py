@@ -82,9 +82,8 @@ def main():
             (spans_of([row[2] for row in rows]), chunks(*sentence))
             for rows, sentence in zip(conll, sentences, strict=True)
         ]
-        print(
-            f"chunk F1, {name}: {f1([[Counter(span for span in spans if span[0] in automaton.CHUNKS) for spans in pair] for pair in pairs]):.1f}"
-        )
+        kept = [[Counter(span for span in spans if span[0] in automaton.CHUNKS) for spans in pair] for pair in pairs]
+        print(f"chunk F1, {name}: {f1(kept):.1f}")
     print("bracket F1, up to 40 words and all: {:.1f}, {:.1f}".format(*bracket_f1(masc(data)[1], parser())))
     ewt = [[row for row in rows if row[0].isdigit()] for rows in blocks(data / "syntax/ewt.test.conllu.gz")]
     chart = Chart(parser().grammar)

@@ -84,7 +84,8 @@ def read_labelled(path: str, options: ReadOptions) -> Labelled:
     labels = _numbered(values, path)
     if len(found := set(labels.tolist())) < 2:
         raise MoodwatchError(
-            f"{path} has {f'only {LABELS[found.pop()]}' if found else 'no labelled'} posts; at least two classes are needed"
+            f"{path} has {f'only {LABELS[found.pop()]}' if found else 'no labelled'} posts; "
+            "at least two classes are needed"
         )
     return Labelled(texts, labels)
 

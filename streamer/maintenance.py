@@ -27,7 +27,10 @@ def catch_up(db: Database) -> None:
 
 
 def rescore(db: Database, scorer: Scorer) -> Iterator[int]:
-    """Scores all kept posts again, giving the running count. Alerts pause meanwhile: half-done, it would look like a shift."""
+    """Scores all kept posts again, giving the running count.
+
+    Alerts pause meanwhile: half-done, it would look like a shift.
+    """
     done = 0
     with db.turn("track", wait=True), db.turn("alerts", wait=True):
         with db.writing():

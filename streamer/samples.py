@@ -15,7 +15,10 @@ class Sample(NamedTuple):
 
 
 def sample(db: Database, query: Query, most: int, since: int = 0, until: int = 2**32) -> Sample:
-    """The posts with the lowest keys of wording. That leaves out copies, and does not depend on the order of arrival."""
+    """The posts with the lowest keys of wording.
+
+    That leaves out copies, and does not depend on the order of arrival.
+    """
     wordings, seqs, matched = np.empty(0, np.int64), np.empty(0, np.int64), 0
     for segment in segments.overlapping(db, since, until):
         if (found := query.matches(segment)).any():

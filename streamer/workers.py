@@ -37,7 +37,10 @@ def _serve(parent: Connection, work: Callable[..., Any], arguments: tuple[Any, .
 def extra_workers(
     count: int, work: Callable[..., Result], arguments: tuple[Any, ...], stop: Event
 ) -> Iterator[list[Result]]:
-    """Runs `work(stop, *arguments)` in each, and fills the list with their results. If one fails, the whole run stops."""
+    """Runs `work(stop, *arguments)` in each, and fills the list with their results.
+
+    If one fails, the whole run stops.
+    """
     context, results, problems = multiprocessing.get_context("spawn"), list[Result](), list[MoodwatchError]()
 
     def oversee() -> None:

@@ -40,7 +40,10 @@ def _capitalised_shares(batch: Batch) -> dict[str, tuple[float, int]]:
 
 
 def _names(texts: list[str], teacher: "Teacher") -> dict[str, int]:
-    """Our posts decide for the words that they have. For the rest, a name is cheaper for the teacher with its capital."""
+    """Our posts decide for the words that they have.
+
+    For the rest, a name is cheaper for the teacher with its capital.
+    """
     shares = _capitalised_shares(tokenize(texts))
     words = sorted(word for word in {*wordfreq.top_n_list("en", 60_000), *shares} if word.isalpha() and len(word) > 1)
     lower, upper = (

@@ -50,7 +50,7 @@ class Windows(NamedTuple):
         )
 
     def shares(self, rows: Array, activations: Array) -> tuple[Array, Array]:
-        """For one post, [before, centre or after; channel]: the tokens of each channel's best window, and their parts in it.
+        """For one post, as [place, channel]: the tokens of each channel's best window, and their parts in it.
 
         A neighbour's part is how far it differs from a word with no meaning. The rest is the centre's.
         """

@@ -20,7 +20,10 @@ def reference_days(first: int, last: int) -> list[list[range]]:
 
 
 def expected_shares(shares: list[list[Array]]) -> Array:
-    """From each term's share in each of `reference_days` that had posts. What peaked only once was a blip, not a cycle."""
+    """From each term's share in each of `reference_days` that had posts.
+
+    What peaked only once was a blip, not a cycle.
+    """
     (recent, *cycles, years) = shares
     repeated = [np.minimum(*turns) for turns in cycles if len(turns) == 2]
     return np.asarray(np.max([*recent, *repeated, *([np.min(years, axis=0)] if years else [])], axis=0))

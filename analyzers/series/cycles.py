@@ -26,7 +26,10 @@ class Found(NamedTuple):
 
 
 def tamed(values: Array, known: Array, least: Array | float = 0) -> Array:
-    """[series, step]: logs, roughly, so that spikes and growth do not drown the rest. Values under `least` stay linear."""
+    """[series, step]: logs, roughly, so that spikes and growth do not drown the rest.
+
+    Values under `least` stay linear.
+    """
     if values.min() < 0:
         return values
     scale = np.maximum(np.maximum(np.median(values[:, known], axis=1), 0.1 * values[:, known].mean(axis=1)) / 2, least)
@@ -79,7 +82,10 @@ def find_cycles(
 
 
 def _fits(grid: Grid, bar: float) -> list[Fit]:
-    """Takes the clearest cycle out and looks again. A yearly one stays in, as the background to the month and the moon."""
+    """Takes the clearest cycle out and looks again.
+
+    A yearly one stays in, as the background to the month and the moon.
+    """
     fits, candidates, rest = list[Fit](), _named_periods(grid), grid
     while len(fits) < 4:
         views = {period: _without_accidents(rest) if period is YEARLY else rest for period in candidates}
@@ -100,7 +106,10 @@ def _fits(grid: Grid, bar: float) -> list[Fit]:
 
 
 def _without_accidents(grid: Grid) -> Grid:
-    """With few years to go by, one blip or one jump in level would hide a yearly cycle. Those stand out among the years."""
+    """With few years to go by, one blip or one jump in level would hide a yearly cycle.
+
+    Those stand out among the years.
+    """
     year = round(YEARLY.days / grid.step)
     if len(grid.times) < 2.8 * year:
         return grid
@@ -189,7 +198,9 @@ def _described(grid: Grid, found: Fit, fits: list[Fit], values: Array, *, relati
 
 
 def resampled(times: Array, values: Array) -> list[tuple[Array, Array, Array]]:
-    """An outside series as (times, means, known) at even steps: by day or coarser, and by hour too if it is that fine."""
+    """An outside series as (times, means, known) at even steps: by day or coarser, and by hour too if it is that
+    fine.
+    """
     step = float(np.median(np.diff(np.unique(times))))
     step = MONTHLY.days * round(step / MONTHLY.days) if step > 27 else round(step) if step > 0.9 else step
     grids = []

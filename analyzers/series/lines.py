@@ -79,7 +79,10 @@ def _waves(period: Period, harmonics: Array, times: Array) -> Array:
 
 
 def _neighbour_means(power: Array, places: Array, gap: int) -> tuple[Array, Array]:
-    """The mean power around some frequencies, and how many went into it. As many lie on each side, so a slope evens out."""
+    """The mean power around some frequencies, and how many went into it.
+
+    As many lie on each side, so a slope evens out.
+    """
     totals = np.hstack([np.zeros((len(power), 1)), power.cumsum(axis=1, dtype=float)])
     reach, last = np.minimum(NEIGHBOURS, np.maximum(places - 1, gap + 1)), power.shape[1]
     bounds = [bound.clip(1, last) for bound in (places - reach, places - gap, places + gap + 1, places + reach + 1)]

@@ -101,7 +101,10 @@ def _weekly(means: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def _noise(means: Array, voices: Array, variance: Array) -> tuple[Array, Array]:
-    """The likeliest wander and crowding, from steps between nearby means. Student's t keeps real events from counting."""
+    """The likeliest wander and crowding, from steps between nearby means.
+
+    Student's t keeps real events from counting.
+    """
     wanders, crowdings = (grid.ravel() for grid in np.meshgrid(WANDERS, CROWDINGS))
     fits = np.zeros((len(voices), len(wanders)))
     for hours, lag, share in ((1, 1, 0.4), (3, 2, 1.0)):  # the share of the wander's variance that such a step shows

@@ -52,7 +52,10 @@ class Parser:
         return Parse(heads, root)
 
     def trees(self, node: Node) -> list[Tree]:
-        """Undoes the grammar's binarising and annotation. A symbol is `S+VP^parent`, or `@...` for a part of a phrase."""
+        """Undoes the grammar's binarising and annotation.
+
+        A symbol is `S+VP^parent`, or `@...` for a part of a phrase.
+        """
         symbol, inner = self._symbols[node.symbol], [tree for child in node.children for tree in self.trees(child)]
         if symbol.startswith("@"):
             return inner

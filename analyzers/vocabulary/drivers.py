@@ -25,7 +25,10 @@ class Shift(NamedTuple):
 
 
 def driving_terms(texts: list[str], pulls: Array, count: int, ignored: set[str]) -> list[Shift]:
-    """The first `count` texts are the change, the rest its reference. A post's pull is how far it leans the change's way."""
+    """The first `count` texts are the change, the rest its reference.
+
+    A post's pull is how far it leans the change's way.
+    """
     if count < 3:
         return []
     grams, found = Grams.of(tokenize(texts)), []

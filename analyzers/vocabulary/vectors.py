@@ -26,7 +26,10 @@ class Vectors(NamedTuple):
 
 
 def learn_vectors(batch: Batch, phrases: list[str]) -> Vectors:
-    """For the commonest words and the given phrases. Left and right neighbours are kept apart, which favours words used alike."""
+    """For the commonest words and the given phrases.
+
+    Left and right neighbours are kept apart, which favours words used alike.
+    """
     grams, tokens = Grams.of(batch), batch.tokens
     numbers = {word: number for number, word in enumerate(grams.words)}
     terms, firsts, lasts = list(grams.words), [grams.places[0]], [grams.places[0]]

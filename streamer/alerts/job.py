@@ -71,7 +71,10 @@ class AlertJob:
         self.take_on(new)
 
     def take_on(self, new: list[Watch]) -> None:
-        """A new watch takes its baseline from stored history, and what it finds there is no news. The caller holds the turn."""
+        """A new watch takes its baseline from stored history, and what it finds there is no news.
+
+        The caller holds the turn.
+        """
         if new:
             until = counters.get(self._db, "watched_until")
             self._watch(

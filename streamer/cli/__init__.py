@@ -6,7 +6,7 @@ import sys
 import click
 
 from analyzers.errors import MoodwatchError
-from streamer.cli import alerts, care, reading, running, scoring
+from streamer.cli import alerts, care, reading, running, scoring, serving
 from streamer.cli.logs import start_logging
 from streamer.safety import printable
 
@@ -20,7 +20,7 @@ def moodwatch() -> None:
     """
 
 
-for module in (running, reading, alerts, scoring, care):
+for module in (serving, running, reading, alerts, scoring, care):
     for command in module.COMMANDS:
         moodwatch.add_command(command)
 

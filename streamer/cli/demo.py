@@ -28,7 +28,8 @@ def show_demo(monitor: Monitor, folder: Path) -> None:
     feed.write_bytes(b"\n".join(map(native.encode, synthetic.history(int(time.time())))))
     monitor.add_watches(Watch("app", "app OR login OR update"), Watch("food", 'coffee OR lunch OR "ice cream"'))
     click.echo(
-        f"Sent {monitor.run(feed).posts:,} synthetic posts, three years of an invented town's feed, through the pipeline."
+        f"Sent {monitor.run(feed).posts:,} synthetic posts, three years of an invented town's feed, "
+        "through the pipeline."
     )
     heading("Mood over the last four days")
     click.echo(sparkline([row.mean for row in monitor.mood(by="hour", since="4d")], width=100))

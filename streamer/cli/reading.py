@@ -20,7 +20,8 @@ def _print_status(rows: "list[Status]") -> None:
     (status,) = rows
     facts(
         status,
-        "posts duplicates rejected late deleted lost pruned too_old first_post last_post watched_until open_alerts model",
+        "posts duplicates rejected late deleted lost pruned too_old first_post last_post watched_until "
+        "open_alerts model",
     )
     click.echo(
         f"{'backlog':13}  {status.backlog['alerts']} periods for alerts, {status.backlog['terms']} days for terms"

@@ -1,14 +1,12 @@
-"""The commands that move posts: run, publish, track and demo."""
+"""The commands that move posts: run, publish and track."""
 
 import ctypes
 import gc
 import logging
-import os
 import platform
 import signal
 import sys
 import time
-from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any
 
@@ -241,57 +239,4 @@ def track(follow: bool, keep: str | None, db: str) -> None:
         stop.wait()
 
 
-@click.command()
-@click.option(
-    "--db",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Keep the demo's store in this new file, to try other commands on.",
-)
-def demo(db: Path | None) -> None:
-    """Run the whole product on a generated feed, with no broker. At a terminal it ends by serving the dashboard.
-
-    \b
-    Example: moodwatch demo --db demo.db
-    """
-    from tempfile import TemporaryDirectory
-
-    from streamer.cli.demo import keep_serving, show_demo
-
-    if db and db.exists():
-        raise MoodwatchError(f"{db} exists, and the demo's posts are synthetic; name a new file")
-    folder = Path(click.get_current_context().with_resource(TemporaryDirectory()))
-    show_demo(monitor := options.monitor(str(db or folder / "demo.db"), create=True), folder)
-    if sys.stdout.isatty():
-        stop_on_signals(Event())
-        keep_serving(monitor)
-
-
-@click.command()
-@setting(
-    "--host",
-    default="127.0.0.1",
-    show_default=True,
-    help="Any address but this machine's own needs a token in MOODWATCH_TOKEN.",
-)
-@setting("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@setting("--allow-host", multiple=True, metavar="NAME", help="A host name by which the site may be reached.")
-@options.together(options.models, options.store)
-def serve(
-    host: str, port: int, allow_host: tuple[str, ...], model: tuple[str, ...], lexicon: str | None, db: str
-) -> None:
-    """Serve the dashboard and the JSON API.
-
-    \b
-    Example: moodwatch serve --port 8000
-    """
-    from streamer.web import app
-    from streamer.web.api import Api
-
-    token = os.environ.get("MOODWATCH_TOKEN", "")
-    with app.listen(host, port, token) as listener:
-        site = app.application(Api(options.monitor(db), options.scorer(model, lexicon)), token, (host, *allow_host))
-        stop_on_signals(Event())  # the server raises the signal again once it has stopped
-        app.serve(site, listener)
-
-
-COMMANDS = [demo, run, publish, track, serve]
+COMMANDS = [run, publish, track]

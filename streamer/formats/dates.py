@@ -60,7 +60,8 @@ def settle_order(values: Iterable[str]) -> DateOrder:
     examples = {_order_shown(value): value for value in values}
     if "dmy" in examples and "mdy" in examples:
         raise DateOrderError(
-            f"the dates mix day-first ({examples['dmy']!r}) and month-first ({examples['mdy']!r}); choose with --date-order dmy or mdy"
+            f"the dates mix day-first ({examples['dmy']!r}) and month-first ({examples['mdy']!r}); "
+            "choose with --date-order dmy or mdy"
         )
     if "dmy" in examples or "mdy" in examples:
         return "dmy" if "dmy" in examples else "mdy"

@@ -13,10 +13,19 @@ Record = dict[str, Any]
 
 # Best first, as `plain` spells them.
 USUAL_NAMES = {
-    "text": "text fulltext tweettext posttext messagetext commenttext reviewtext textoriginal textdisplay rawcontent tweetcontent postcontent body content message tweet comment review post caption sentence feedback tweets comments snippet",
+    "text": (
+        "text fulltext tweettext posttext messagetext commenttext reviewtext textoriginal textdisplay "
+        "rawcontent tweetcontent postcontent body content message tweet comment review post caption "
+        "sentence feedback tweets comments snippet"
+    ),
     "id": "idstr id tweetid postid statusid commentid messageid reviewid uuid guid",
-    "created_at": "createdat created createdutc createdtime tweetcreated timestamp timestampms datetime date publishedat published postedat posted time ts",
-    "author": "author username screenname userscreenname authorname user handle authorid userid from sender account name",
+    "created_at": (
+        "createdat created createdutc createdtime tweetcreated timestamp timestampms datetime date "
+        "publishedat published postedat posted time ts"
+    ),
+    "author": (
+        "author username screenname userscreenname authorname user handle authorid userid from sender account name"
+    ),
     "language": "language lang languagecode",
     "repost_of": "repostof retweetof retweetedstatusid retweetid",
     "label": "label sentiment polarity class",

@@ -35,7 +35,8 @@ def related(db: Database, wanted: list[str], limit: int) -> list[Related]:
     vectors = _vectors(db, wanted)
     if not (rows := [vectors.terms.index(term) for term in wanted if term in vectors.terms]):
         raise RareTermError(
-            f"the feed does not use {wanted[0]!r:.60} enough to say what is like it; that takes a word or short phrase in {FEWEST_USES} posts"
+            f"the feed does not use {wanted[0]!r:.60} enough to say what is like it; "
+            f"that takes a word or short phrase in {FEWEST_USES} posts"
         )
     own = {word for term in wanted for word in term.split()}
     near = (

@@ -52,7 +52,8 @@ class Cluster:
         servers, _, topics = url.removeprefix("kafka://").partition("/")
         if "@" in servers:
             raise MoodwatchError(
-                f"give the user as --kafka sasl.username=NAME and the password in {PASSWORD_VARIABLE}, not in the address"
+                f"give the user as --kafka sasl.username=NAME and the password in {PASSWORD_VARIABLE}, "
+                "not in the address"
             )
         if not servers or not topics.strip("/,"):
             raise MoodwatchError(f"{url} lacks a host or a topic; write kafka://host:port/topic")
@@ -90,7 +91,7 @@ class Cluster:
         if "authentication" in said:
             return f"Kafka at {self.servers} refused the user name or password"
         if "certificate" in said:
-            return f"the certificate of Kafka at {self.servers} is not trusted; name its authority with --kafka ssl.cafile=FILE"
+            return f"the certificate at {self.servers} is not trusted; name its CA with --kafka ssl.cafile=FILE"
         if timed_out:
             return f"no answer from Kafka at {self.servers}; check the address, and --kafka security.protocol"
         return f"Kafka at {self.servers}: {error!s:.300}"

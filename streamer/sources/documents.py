@@ -52,5 +52,6 @@ def document_records(blocks: Iterator[str]) -> Iterator[Records]:
         yield Records(values, lines)
     if text:
         raise MoodwatchError(
-            f"the record at line {line} is not valid JSON ({getattr(problem, 'msg', 'nested too deeply')}); those before it were read"
+            f"the record at line {line} is not valid JSON "
+            f"({getattr(problem, 'msg', 'nested too deeply')}); those before it were read"
         )

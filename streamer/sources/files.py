@@ -57,7 +57,8 @@ class FileSource(Source):
 
             def finished(*, behind: bool) -> Arrival:
                 # A mark holds the options too: read in another way, the same bytes are other posts.
-                mark = f"{file.tell()} {file.checksum} {self._options_key()} {arrival.posts[-1].id if arrival.posts and not arrival.rejects else ''}"
+                last_id = arrival.posts[-1].id if arrival.posts and not arrival.rejects else ""
+                mark = f"{file.tell()} {file.checksum} {self._options_key()} {last_id}"
                 arrival.cursors = [(previous, Cursor(self.name, "", count, mark, behind=behind, seen_at=time.time()))]
                 arrival.progress = file.tell() / max(self._path.stat().st_size, 1)
                 return arrival

@@ -125,7 +125,8 @@ class KafkaSource(Source):
                     else f"cannot be read (Kafka error {topic['error_code']})"
                 )
                 raise MoodwatchError(
-                    f"the topic {topic['name']} {cause}; {self._cluster.servers} has {', '.join(sorted(admin.list_topics())):.200}"
+                    f"the topic {topic['name']} {cause}; "
+                    f"{self._cluster.servers} has {', '.join(sorted(admin.list_topics())):.200}"
                 )
             if f"{topic['name']}/0" not in saved:
                 partitions += [TopicPartition(topic["name"], part["partition_index"]) for part in topic["partitions"]]

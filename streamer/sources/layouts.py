@@ -55,7 +55,8 @@ def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[R
     columns = max((cells(line, separator) for line in first_lines[:1] for separator in SEPARATORS), key=len)
     if _TABLE_OR_JSON.search(name) or options.fields or _looks_tabular(first_lines):
         raise MoodwatchError(
-            f"no text column among {', '.join(columns):.200}; name it with --field text=NAME, or read each line as a post with --plain-text"
+            f"no text column among {', '.join(columns):.200}; "
+            "name it with --field text=NAME, or read each line as a post with --plain-text"
         )
     return (
         Records([{"text": line} if isinstance(line, str) else line for line in found.values], found.positions)

@@ -43,7 +43,10 @@ def _alert(row: Row) -> StoredAlert:
 
 def listed(db: Database, watch: str | None = None, since: int = 0, until: int = 2**33) -> list[StoredAlert]:
     """Those detected in the range, oldest first."""
-    sql = "SELECT * FROM alerts WHERE watch = coalesce(CAST(? AS TEXT), watch) AND detected_at >= ? AND detected_at < ? ORDER BY detected_at, watch, measure, subject"
+    sql = (
+        "SELECT * FROM alerts WHERE watch = coalesce(CAST(? AS TEXT), watch) AND detected_at >= ? AND "
+        "detected_at < ? ORDER BY detected_at, watch, measure, subject"
+    )
     return [_alert(row) for row in db.rows(sql, watch, since, until)]
 
 

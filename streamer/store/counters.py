@@ -36,7 +36,8 @@ def put(db: Database, name: Counter, value: int) -> None:
 def add(db: Database, name: Counter, amount: int) -> None:
     if amount:
         db.execute(
-            "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value",
+            "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = counters.value "
+            "+ excluded.value",
             name,
             amount,
         )

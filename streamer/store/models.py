@@ -6,7 +6,8 @@ from streamer.store.database import Database
 
 def number_of(db: Database, description: str) -> int:
     db.execute(
-        "INSERT INTO models SELECT coalesce(max(id), 0) + 1, CAST(? AS TEXT) FROM models WHERE true ON CONFLICT DO NOTHING",
+        "INSERT INTO models SELECT coalesce(max(id), 0) + 1, CAST(? AS TEXT) FROM models WHERE true ON "
+        "CONFLICT DO NOTHING",
         description,
     )
     return int(db.value("SELECT id FROM models WHERE description = ?", description))

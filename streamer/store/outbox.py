@@ -39,7 +39,8 @@ def next_for(db: Database, target: str) -> Letter | None:
 
 def update(db: Database, letter: Letter) -> None:
     db.execute(
-        "UPDATE outbox SET due_at = ?, attempts = ?, state = ?, problem = ? WHERE alert = ? AND target = ? AND event = ?",
+        "UPDATE outbox SET due_at = ?, attempts = ?, state = ?, problem = ? WHERE alert = ? AND target = "
+        "? AND event = ?",
         *letter[4:],
         *letter[:3],
     )

@@ -73,7 +73,9 @@ class Postgres(Database):
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Row]]:
-        """A broken connection is dropped, so that the next try makes a new one; but never inside a transaction or turn."""
+        """A broken connection is dropped, so that the next try makes a new one; but never inside a transaction or
+        turn.
+        """
         if (
             not getattr(self._local, "depth", 0)
             and getattr(self._local, "connection", None)

@@ -107,7 +107,8 @@ def _take_back_deleted(db: Database, first: int, marks: Array, origins: Array) -
     counters.add(db, "too_old", refused)
     if db.value("SELECT 1 FROM deleted_ids LIMIT 1"):
         refused += db.execute(
-            "DELETE FROM posts WHERE seq >= ? AND EXISTS (SELECT 1 FROM deleted_ids AS d WHERE d.id IN (posts.id, posts.alias))",
+            "DELETE FROM posts WHERE seq >= ? AND EXISTS (SELECT 1 FROM deleted_ids AS d WHERE d.id IN "
+            "(posts.id, posts.alias))",
             first,
         )
     if db.value("SELECT 1 FROM erased_authors LIMIT 1"):
@@ -152,7 +153,8 @@ def delete(db: Database, ids: Sequence[str]) -> None:
 def erase_later(db: Database, authors: dict[int, int]) -> None:
     """Notes whose posts must go, up to what time. Finding them takes a pass over the store, so a job does it."""
     db.execute_many(
-        "INSERT INTO erased_authors VALUES (?, ?, 1) ON CONFLICT (author) DO UPDATE SET at = excluded.at, pending = 1 WHERE excluded.at > erased_authors.at",
+        "INSERT INTO erased_authors VALUES (?, ?, 1) ON CONFLICT (author) DO UPDATE SET at = "
+        "excluded.at, pending = 1 WHERE excluded.at > erased_authors.at",
         authors.items(),
     )
 

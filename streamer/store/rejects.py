@@ -19,7 +19,10 @@ def save(db: Database, rejects: list[Reject]) -> None:
         (number, *structs.astuple(reject), zlib.crc32(reject.record.encode()))
         for number, reject in enumerate(rejects, first)
     )
-    sql = "INSERT INTO rejects (number, source, part, position, reason, record, checksum) VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+    sql = (
+        "INSERT INTO rejects (number, source, part, position, reason, record, checksum) VALUES (?, ?, ?, ?, "
+        "?, ?, ?) ON CONFLICT DO NOTHING"
+    )
     counters.add(db, "rejected", db.execute_many(sql, rows))
     db.execute(
         "DELETE FROM rejects WHERE number <= (SELECT number FROM rejects ORDER BY number DESC LIMIT 1 OFFSET ?)",

@@ -50,14 +50,18 @@ MIGRATIONS = [
     CREATE TABLE backlog (
         job TEXT, start BIGINT, earliest BIGINT NOT NULL, version BIGINT NOT NULL, PRIMARY KEY (job, start)
     ) {keyed};
-    CREATE TABLE term_days (start {key}, floor BIGINT NOT NULL, names {blob} NOT NULL, sums {blob} NOT NULL, hours {blob} NOT NULL);
+    CREATE TABLE term_days (
+        start {key}, floor BIGINT NOT NULL, names {blob} NOT NULL, sums {blob} NOT NULL, hours {blob} NOT NULL
+    );
     CREATE TABLE phrases (term TEXT PRIMARY KEY, count BIGINT NOT NULL, cohesion DOUBLE PRECISION NOT NULL) {keyed};
 
     CREATE TABLE watches (
         name TEXT PRIMARY KEY, query TEXT NOT NULL, false_alarms DOUBLE PRECISION NOT NULL, muted TEXT NOT NULL,
         targets TEXT NOT NULL, ready INTEGER NOT NULL
     ) {keyed};
-    CREATE TABLE tallies (watch TEXT, subject TEXT, start BIGINT, minutes {blob} NOT NULL, PRIMARY KEY (watch, subject, start));
+    CREATE TABLE tallies (
+        watch TEXT, subject TEXT, start BIGINT, minutes {blob} NOT NULL, PRIMARY KEY (watch, subject, start)
+    );
     CREATE TABLE alerts (
         id TEXT PRIMARY KEY, watch TEXT NOT NULL, subject TEXT NOT NULL, measure TEXT NOT NULL,
         direction INTEGER NOT NULL, started_at BIGINT NOT NULL, detected_at BIGINT NOT NULL,
@@ -79,7 +83,8 @@ def statements(migration: str, **spellings: str) -> list[str]:
 def check_version(name: str, version: int) -> None:
     if version > len(MIGRATIONS):
         raise MoodwatchError(
-            f"{name} was written by a newer moodwatch (format {version}; this one reads {len(MIGRATIONS)}); upgrade moodwatch"
+            f"{name} was written by a newer moodwatch (format {version}; "
+            f"this one reads {len(MIGRATIONS)}); upgrade moodwatch"
         )
 
 

@@ -142,7 +142,10 @@ class Api:
         tz: str = "UTC",
         limit: Few = 20,
     ) -> list[rows.Cycle]:
-        """Cycles of terms or of a watch's mood; with neither, the most cyclic terms. The answer may be from the previous request."""
+        """Cycles of terms or of a watch's mood; with neither, the most cyclic terms.
+
+        The answer may be from the previous request.
+        """
         return self._memory.recall(
             self.monitor.cycles, *term, watch=watch, since=since, until=until, tz=tz, limit=limit
         )

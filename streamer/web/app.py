@@ -112,18 +112,19 @@ def listen(host: str, port: int, token: str) -> socket.socket:
     if not token and not is_loopback(host):
         raise MoodwatchError(f"serving on {host} needs a token; set MOODWATCH_TOKEN to a long random text")
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise MoodwatchError(
             f"cannot listen on {host} port {port}: {error.strerror}; choose another with --port"
         ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else a small answer waits 40 ms
+    return listener
 
 
 def serve(app: ASGIApp, listener: socket.socket) -> None:
     """Until Ctrl-C or SIGTERM."""
     host, port, *_ = listener.getsockname()
     log.info("the dashboard is at http://%s:%d/ (Ctrl-C stops it)", f"[{host}]" if ":" in host else host, port)
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         app,
         log_level="error",

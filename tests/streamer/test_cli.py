@@ -119,7 +119,8 @@ def test_what_is_not_our_store_is_refused_untouched(tmp_path, db):
 
 
 def test_reading_commands_leave_slow_libraries_alone(db):
-    program = f"import sys; from streamer.cli import moodwatch; moodwatch(['mood', '--db', {str(db)!r}], standalone_mode=False); print(*sys.modules)"
+    run = f"moodwatch(['mood', '--db', {str(db)!r}], standalone_mode=False)"
+    program = f"import sys; from streamer.cli import moodwatch; {run}; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert "numpy" in loaded
     assert not loaded & {"kafka", "numba", "sklearn", "starlette", "httpx"}

@@ -68,7 +68,8 @@ def test_a_dead_target_shows_in_status_and_is_tried_again_by_the_next_run(fresh,
     db, config = new_address(), tmp_path / "moodwatch.toml"
     with webhook((503, {"Retry-After": "11"})) as dead, webhook() as alive, webhook() as other:
         config.write_text(
-            f'[targets]\ndead = "{dead.url}"\nalive = "{alive.url}"\nother = "{other.url}"\n[watches.all]\ntargets = ["dead", "alive"]'
+            f'[targets]\ndead = "{dead.url}"\nalive = "{alive.url}"\nother = "{other.url}"\n'
+            '[watches.all]\ntargets = ["dead", "alive"]'
         )
         call("run", fresh, "--db", db, "--config", config)
         assert (len(alive.received), len(other.received)) == (1, 0)
