@@ -70,4 +70,4 @@ NAMED = (DAILY, WEEKLY, LUNAR, MONTHLY, YEARLY)
 
 
 def other(days: float) -> Period:
-    return Period("other", days, 6, 5)
+    return Period("other", float(days), 6, 5)

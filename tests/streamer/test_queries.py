@@ -13,7 +13,7 @@ from analyzers.vocabulary.index import index_of
 from streamer import MoodwatchError, Watch, synthetic
 from streamer.formats import native
 from streamer.store import watches
-from tests.support import DAY, HOUR, START, THINGS, ask, call, feed, post
+from tests.support import DAY, HOUR, START, THINGS, ask, call, feed, iso, post
 
 TEXTS = [
     "I use Node.js and C++",
@@ -236,3 +236,11 @@ def test_related_words(store):
     assert {row.term for row in store.related("coffee", limit=5)} < set(THINGS)
     with pytest.raises(MoodwatchError, match="does not use 'zebra'"):
         store.related("zebra")
+
+
+def test_an_unnamed_cycle_is_reported_with_its_period(tmp_path):
+    rng = random.Random(1)
+    rows = [f"{iso(START + day * DAY)},{rng.randrange(10) + 30 * (day % 5 == 0)}" for day in range(200)]
+    (path := tmp_path / "series.csv").write_text("\n".join(["day,visits", f"{iso(START - DAY)},n/a", *rows]))
+    (row,) = ask("cycles", "--series", path)
+    assert (row["term"], row["name"], round(row["period_days"])) == ("visits", "other", 5)
