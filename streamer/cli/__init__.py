@@ -1,5 +1,7 @@
 """The `moodwatch` command. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -28,6 +30,8 @@ for module in (serving, running, reading, alerts, scoring, care):
 def main() -> None:
     # Our matrices are small, and starting BLAS's threads takes longer than they save.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # imports and batches make many objects and few cycles
+    atexit.register(gc.freeze)  # nor is it worth looking for them on the way out
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     start_logging("text")
     try:

@@ -66,7 +66,6 @@ def tune_interpreter() -> None:
     """For threads that pass large batches along."""
     sys.setswitchinterval(0.0005)  # one that is back from a kernel should not wait long for the GIL
     gc.freeze()
-    gc.set_threshold(200_000)  # a batch is many objects and no cycles
     if platform.libc_ver()[0] == "glibc":  # else each thread holds on to the most memory that it ever used
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
