@@ -5,7 +5,7 @@ from typing import Protocol
 
 MINUTES_A_DAY = 1440
 RECOVERED, NEW_NORMAL = "recovered", "new normal"
-DEFAULT_FALSE_ALARMS = 0.5  # a month
+DEFAULT_FALSE_ALARMS = 1.0  # a month
 
 
 @dataclass(frozen=True)

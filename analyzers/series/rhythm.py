@@ -12,7 +12,7 @@ from analyzers.arrays import Array, run_starts
 
 DAYS_REMEMBERED = 28
 HARMONIC_PRIORS = np.repeat([0.06, 0.03, 0.02], 2)  # of the daily swing, before anything is known
-LEAST_WANDER = 0.015  # of mood, in a feed where nothing happens
+LEAST_WANDER = 0.017  # of mood, in a feed where nothing happens
 WANDERS = np.geomspace(LEAST_WANDER, 0.3, 14)
 CROWDINGS = np.geomspace(1, 8, 12)
 POST_VARIANCE = 0.35  # of one score, before anything is known

@@ -14,10 +14,10 @@ from analyzers.arrays import Array
 from analyzers.compiled import kernel, step
 from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
 from analyzers.series.marks import SCORE_UNIT
-from analyzers.series.rhythm import DAYS_REMEMBERED, POST_VARIANCE, learn_rhythm, trailing_sums
+from analyzers.series.rhythm import POST_VARIANCE, learn_rhythm, trailing_sums
 
 SMALLEST_SHIFT = 0.05
-LOOKS_A_WINDOW, FEWEST_WINDOWS, MOST_WINDOWS = 1.3, 15, 40_000  # fitted with benchmarks/alerts.py
+LOOKS_A_WINDOW, FEWEST_WINDOWS, MOST_WINDOWS = 2.6, 15, 40_000  # fitted with benchmarks/alerts.py
 FAVOURED_VOICES, LEAST_BAR = 150, 6.0
 FEWEST_VOICES = 8
 SKEW_ALLOWANCE = 5  # the mean of a few lopsided scores strays further than a normal one
@@ -57,8 +57,8 @@ class MoodDetector:
         self._rhythm = learn_rhythm(voices, sums, squares)
         self.usual = self._rhythm.at(self._days, within)
         self._doubts = self._rhythm.weekly_doubt[self._days, within // 60]
-        days_seen = np.arange(len(voices)).clip(1, DAYS_REMEMBERED)
-        monthly = 30 * trailing_sums(voices.sum(axis=1), DAYS_REMEMBERED) / days_seen
+        days_seen = np.arange(len(voices)).clip(1, 7)
+        monthly = 30 * trailing_sums(voices.sum(axis=1), 7) / days_seen
         monthly[0] = np.inf
         self._monthly, self._strictness = monthly[self._days], 2 * np.log(LOOKS_A_WINDOW / false_alarms)
 

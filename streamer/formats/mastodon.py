@@ -9,7 +9,7 @@ from streamer.events import Deletion, Event, Post
 from streamer.formats.dates import DateReader
 from streamer.formats.fields import Record
 
-# Mastodon cleans a status down to a few well-formed tags, so patterns will do, at a tenth of a parser's cost.
+# Mastodon cleans a status down to a few well-formed tags, so patterns will do, and are quicker than a parser.
 _BREAK = re.compile(r"<br ?/?>|</(?:p|li|blockquote|pre)>")
 _TAG = re.compile(r"<[^<>]*>")
 

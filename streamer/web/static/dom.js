@@ -43,7 +43,7 @@ export const failure = (error) => h("p", { role: "alert" }, error.message);
 export const card = (title, extra, ...content) => h("section.card", h(".row", h("h2", title), extra), content);
 export const tile = (label, value) => h(".card", h("", note(label), h(".figure", value)));
 export const count = (value) => value.toLocaleString(undefined, { maximumFractionDigits: value < 1 ? 2 : value < 10 ? 1 : 0 });
-export const signed = (value) => (value == null ? "–" : `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
+export const signed = (value) => (value == null ? "–" : `${value <= -0.005 ? "−" : "+"}${Math.abs(value).toFixed(2)}`);
 export const leaning = (value, least = 0.05) => (value > least ? "up" : value < -least ? "down" : "");
 export const score = (value) => h(`span.${leaning(value)}`, signed(value));
 export const when = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
