@@ -1,14 +1,21 @@
 """How often cycles are found where there are none, how often planted ones are named, and how fast terms are scanned."""
 
 import argparse
+import itertools
+import subprocess
+import tempfile
 import time
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 
-from analyzers.series.cycles import find_cycles, promise, resampled, tamed
-from analyzers.series.lines import grid_of
+from analyzers.series.cycles import find_cycles, resampled
+from analyzers.series.marks import DAY, HOUR, MARK
 from analyzers.series.periods import LUNAR, MONTHLY, WEEKLY, YEARLY, other
+from analyzers.vocabulary.counts import TermCounts
+from streamer.store import mood, open_store, terms
+from tests.support import COMMAND
 
 FIRST_DAY = 18_000
 NULLS = ("noise", "rare", "wander", "walk", "blip", "blips", "growth", "step", "fad", "spikes")
@@ -50,6 +57,23 @@ def cycles_in(times, values, rng):
     return sorted(cycle.period.name for grid in grids for cycle in find_cycles(*grid))
 
 
+def scan_seconds(rng):
+    """On a store that has only the rollups, in which every hundredth term is weekly."""
+    names = ["".join(letters) for letters in itertools.product("bcdfghjklm", repeat=4)]
+    with tempfile.TemporaryDirectory() as folder:
+        with open_store(path := Path(folder) / "terms.db", create=True) as db, db.writing():
+            for day in range(FIRST_DAY, FIRST_DAY + 1096):
+                marks, sums = np.zeros(9120, MARK), np.zeros((len(names), 2, 3), np.int64)
+                marks["time"] = day * DAY + np.arange(len(marks)) % 24 * HOUR
+                sums[:, 0, 0] = rng.poisson(5 + 10 * (day % 7 == 0) * (np.arange(len(names)) % 100 == 0))
+                mood.add(db, marks)
+                terms.save_day(db, day * DAY, TermCounts(names, sums, rng.poisson(0.2, (2000, 24)), 0))
+        started = time.perf_counter()
+        found = subprocess.check_output([*COMMAND, "cycles", "--json", "--db", path], text=True)
+        assert found.count("weekly") == 20
+        return time.perf_counter() - started
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
@@ -79,10 +103,7 @@ def main():
             right[" and ".join(names)] += cycles_in(times, rng.poisson(level), rng) == names
     print(f"planted cycles wholly right, of 40 each: {dict(right)}")
 
-    shares, known, started = rng.poisson(5, (10_000, 1096)).astype("f4"), np.ones(1096, bool), time.perf_counter()
-    for part in np.array_split(shares, 10):
-        promise(grid_of(times[:1096], tamed(part, known), known))
-    print(f"first test of 10,000 terms over three years: {time.perf_counter() - started:.1f} s")
+    print(f"`cycles` over 10,000 terms of three years, whole command: {scan_seconds(rng):.1f} s")
 
 
 if __name__ == "__main__":

@@ -117,6 +117,8 @@ def field_reader(paths: dict[str, list[str]], names: Sequence[str], dates: DateR
         if id_of:
             value = id_of(record)
             value = (value if type(value) is str else _label(value)).strip()
+            if value.endswith(".0") and value[:-2].isdecimal():  # a column with a gap, saved by pandas
+                value = value[:-2]
             post.id = "" if value in PLACEHOLDERS or ("+" in value and _ROUNDED_ID.fullmatch(value)) else value
         if time_of:
             post.created_at = dates.seconds(time_of(record))

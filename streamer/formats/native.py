@@ -46,7 +46,7 @@ def read_plain(values: Sequence[Any]) -> list[Post] | None:
     )
     if not posts or min(times) <= 0 or max(times) > LATEST or max(map(len, values)) > LARGEST_RECORD:
         return None
-    is_untidy = " " in names or "+" in names or not names.isprintable()
+    is_untidy = " " in names or "+" in names or ".0" in names or not names.isprintable()
     is_untidy |= any(not NO_REPOST.isdisjoint(map(attrgetter(name), posts)) for name in ("id", "author", "repost_of"))
     return None if is_untidy or any("\0" in post.text or post.text.isspace() for post in posts) else posts
 

@@ -45,7 +45,7 @@ def read_series(path: Path, order: DateOrder | None) -> dict[str, tuple[Array, A
         except BadRecordError as error:
             raise MoodwatchError(f"{path}, line {number}: {error}") from None
     columns = {}
-    for place in sorted(set(range(max(len(row) for _, row in rows))) - {when}):
+    for place in sorted(set(range(max((len(row) for _, row in rows), default=0))) - {when}):
         values = _numbers([row[place] if place < len(row) else "" for _, row in rows])
         name = names[place].strip() if place < len(names) else f"column {place + 1}"
         name = f"{name} ({place + 1})" if name in columns else name

@@ -66,6 +66,7 @@ SAVINGS = {
             *([row[0], "14/03/2026", row[1][11:16], *row[2:]] for row in ROWS[1:]),
         ]
     ),
+    "ids as decimals": table([ROWS[0], *([f"{row[0]}.0", *row[1:]] for row in ROWS[1:])]),
     "gzip": gzip.compress(table().encode()),
     "JSON Lines, zstd": zstd.compress(LINES.encode()),
     "JSON Lines, UTF-16": LINES.replace("\n", "\r\n\r\n").encode("utf-16"),

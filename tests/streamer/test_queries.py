@@ -244,3 +244,9 @@ def test_an_unnamed_cycle_is_reported_with_its_period(tmp_path):
     (path := tmp_path / "series.csv").write_text("\n".join(["day,visits", f"{iso(START - DAY)},n/a", *rows]))
     (row,) = ask("cycles", "--series", path)
     assert (row["term"], row["name"], round(row["period_days"])) == ("visits", "other", 5)
+
+
+def test_a_series_with_no_usable_rows_names_the_cause(tmp_path):
+    (tmp_path / "series.csv").write_text("day,visits\n1.7e9,4\n1/1/1,5\n")
+    with pytest.raises(MoodwatchError, match="no column of"):
+        call("cycles", "--series", tmp_path / "series.csv")
