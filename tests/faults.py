@@ -96,7 +96,6 @@ class Fleet:
         self.postgres.crash()
         feed()
         self.postgres.start()
-        self.store.db.close()
 
     def lock_sqlite(self, feed):
         with closing(sqlite3.connect(self.store.address, timeout=60, isolation_level=None)) as intruder:

@@ -73,9 +73,7 @@ class Postgres(Database):
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Row]]:
-        """A broken connection is dropped, so that the next try makes a new one; but never inside a transaction or
-        turn.
-        """
+        """A broken connection makes way for a new one, but never inside a transaction or a turn."""
         if (
             not getattr(self._local, "depth", 0)
             and getattr(self._local, "connection", None)
@@ -153,7 +151,10 @@ class Postgres(Database):
         if is_nested:
             yield
             return
-        self.execute(opening[0])
+        try:
+            self.execute(opening[0])
+        except StoreUnavailableError:  # the server may have restarted while this connection lay idle
+            self.execute(opening[0])
         with self._holding():
             try:
                 for statement in opening[1:]:
