@@ -4,9 +4,11 @@ import click
 
 from streamer.cli import moodwatch
 
+WIDTH = {"terminal_width": 110, "max_content_width": 110}
+
 
 def commands(command=moodwatch, parent=None):
-    context = click.Context(command, parent, command.name, terminal_width=110, max_content_width=110)
+    context = click.Context(command, parent, command.name, **command.context_settings | WIDTH)
     if not isinstance(command, click.Group):
         yield context
     for child in getattr(command, "commands", {}).values():
