@@ -30,7 +30,7 @@ class _Complaints(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)
-        self.latest = deque[str](maxlen=20)
+        self.latest = deque[str](maxlen=500)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.latest.append(record.getMessage().lower())
@@ -92,6 +92,8 @@ class Cluster:
             return f"Kafka at {self.servers} refused the user name or password"
         if "certificate" in said:
             return f"the certificate at {self.servers} is not trusted; name its CA with --kafka ssl.cafile=FILE"
+        if timed_out and "sasl_mechanism" in self.settings:  # a refusal does not always come with its reason
+            return f"no login to Kafka at {self.servers}; check the user name and password, and the address"
         if timed_out:
             return f"no answer from Kafka at {self.servers}; check the address, and --kafka security.protocol"
         return f"Kafka at {self.servers}: {error!s:.300}"
