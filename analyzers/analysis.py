@@ -6,13 +6,13 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel
+from analyzers.compiled import fixed_kernel
 from analyzers.sentiment.entries import Entries
 from analyzers.sentiment.lexicon import read_opinions
 from analyzers.series.marks import SCORE_UNIT, UNRATED
 from analyzers.syntax.chunker import chunk
 from analyzers.syntax.hmm import Tagger
-from analyzers.text.language import ENGLISH, identify
+from analyzers.text.language import ENGLISH, NUMBERS, identify, reads_as_english
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
 
@@ -27,15 +27,15 @@ class Model(Protocol):
 
 class Analysis(NamedTuple):
     batch: Batch
-    languages: Array
-    english: Array  # marks the posts that are read as English, which those without words are
-    probabilities: Array  # [post, class]; zero when unrated
+    languages: Array  # indexes into CODES
+    probabilities: Array  # [post, class], in thousandths; zero when unrated
     labels: Array  # indexes into LABELS
     scores: Array  # P(positive) - P(negative), in thousandths; zero when unrated
 
     def posts_in(self, language: str) -> Array:
         """Those that go to this language's model."""
-        return np.flatnonzero(self.english if language == ENGLISH else self.languages == language)
+        is_in = reads_as_english(self.languages) if language == ENGLISH else self.languages == NUMBERS[language]
+        return is_in.nonzero()[0]
 
 
 class Reader:
@@ -46,18 +46,18 @@ class Reader:
         self._entries = Entries.load(own_words or {})
         self._own_entries = Entries.load(own_words, english=False) if own_words else None
 
-    def annotate(self, batch: Batch, english: Array) -> None:
-        part = batch.only(english)
-        self._tagger.tag(part)
-        chunk(part)
-        read_opinions(self._entries, part)
-        if self._own_entries and len(part.starts) < len(batch.starts):
-            read_opinions(self._own_entries, batch.only(~english))
+    def annotate(self, batch: Batch, language: str) -> None:
+        if language == ENGLISH:
+            self._tagger.tag(batch)
+            chunk(batch)
+            read_opinions(self._entries, batch)
+        elif self._own_entries:
+            read_opinions(self._own_entries, batch)
 
     def read(self, texts: Sequence[str], language: str = ENGLISH) -> Batch:
         """Texts known to be in one language, as training has them."""
         batch = tokenize(texts)
-        self.annotate(batch, np.full(len(texts), language == ENGLISH))
+        self.annotate(batch, language)
         return batch
 
 
@@ -67,22 +67,18 @@ class Analyzer:
         self.models, self.reader = models, reader
 
     def analyze(self, texts: Sequence[str], stated_languages: Sequence[str] = ()) -> Analysis:
-        batch = tokenize(texts)
-        languages, english = identify(batch, stated_languages)
-        self.reader.annotate(batch, english)
-        blank = (
-            np.zeros((len(texts), UNRATED), np.float32),
-            np.full(len(texts), UNRATED, np.uint8),
-            np.zeros(len(texts), np.int16),
-        )
-        analysis = Analysis(batch, languages, english, *blank)
+        batch, count = tokenize(texts), len(texts)
+        verdicts = np.zeros((count, UNRATED), np.int16), np.empty(count, np.uint8), np.zeros(count, np.int16)
+        analysis = Analysis(batch, identify(batch, stated_languages), *verdicts)
+        analysis.labels.fill(UNRATED)
         for language, model in self.models.items():
             if len(posts := analysis.posts_in(language)):
-                _decide(model.logits(batch.only(posts)).astype(np.float32, copy=False), posts, *blank)
+                self.reader.annotate(part := batch.only(posts), language)
+                _decide(np.ascontiguousarray(model.logits(part), np.float32), posts, *verdicts)
         return analysis
 
 
-@kernel
+@fixed_kernel
 def _decide(logits: Array, posts: Array, probabilities: Array, labels: Array, scores: Array) -> None:
     for row in range(len(posts)):
         negative, neutral, positive = logits[row, 0], logits[row, 1], logits[row, 2]
@@ -90,6 +86,6 @@ def _decide(logits: Array, posts: Array, probabilities: Array, labels: Array, sc
         odds = np.exp(negative - top), np.exp(neutral - top), np.exp(positive - top)
         total = odds[0] + odds[1] + odds[2]
         for label in range(UNRATED):
-            probabilities[posts[row], label] = odds[label] / total
+            probabilities[posts[row], label] = np.rint(SCORE_UNIT * odds[label] / total)
         labels[posts[row]] = 1 + (top > neutral) * (1 - 2 * (negative > positive))
         scores[posts[row]] = np.rint(SCORE_UNIT * (odds[2] - odds[0]) / total)

@@ -6,13 +6,20 @@ reference counting, which would otherwise cost more than the work in a loop over
 
 import logging
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
+from numba.extending import intrinsic
+
+from analyzers.arrays import Array
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+CHECKS_TYPES = False  # the tests turn it on, to hold every fixed kernel to its word
 
 _jit: Any = numba.jit  # its stubs leave out these options
 _compile = _jit(cache=True, nogil=True, error_model="numpy", _nrt=False)
@@ -43,6 +50,46 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     return cast("Callable[Arguments, Result]", _compile(function))
 
 
+def fixed_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A kernel whose arguments always have the same types, down to each array's dtype and layout.
+
+    They are worked out on the first call alone. Doing so each time takes longer than reading a whole post.
+    """
+    dispatcher, compiled = _compile(function), None
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None or CHECKS_TYPES:
+            compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+            assert len(dispatcher.signatures) == 1, f"{function.__name__} was given other types"
+        return compiled(*arguments)
+
+    return cast("Callable[Arguments, Result]", call)
+
+
 def step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A part of a kernel, compiled into its caller."""
     return cast("Callable[Arguments, Result]", _inline(function))
+
+
+@step
+def between(first: int, end: int) -> range:
+    """A range that the compiler knows is never negative, so that it does not test each index for counting from the end."""
+    return range(max(first, 0), end)
+
+
+def _prefetch(_typing: Any, array: Any, _place: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        items = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(items, [arguments[1]]), cgutils.voidptr_t)
+        for_reading, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, for_reading, to_keep, as_data])
+
+    return numba.void(array, numba.int64), generate
+
+
+# Starts bringing an array's item into the cache, so that the wait overlaps other work. Its place counts over all axes.
+prefetch = cast("Callable[[Array, int], None]", intrinsic(_prefetch))

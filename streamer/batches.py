@@ -2,70 +2,76 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from operator import attrgetter
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array
 from analyzers.series.marks import MARK, ORIGIN
 from analyzers.series.voices import wordings
-from analyzers.text.characters import composed
+from analyzers.text.characters import Characters, composed
+from analyzers.text.language import CODES
 from analyzers.text.tokens import Batch
 from analyzers.vocabulary.index import MOST_POSTS, index_of
 from analyzers.vocabulary.query_parser import author_keys
-from streamer.events import Post
+from streamer.events import Posts
 from streamer.limits import BATCH_CHARACTERS
 from streamer.store.posts import Scored, rating_columns
 from streamer.store.segments import Columns
 
-
-def portions(texts: Sequence[str], most: int = MOST_POSTS // 2) -> Iterator[slice]:
-    """Stretches that can be analysed at once in bounded memory."""
-    ends, first = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts))), 0
-    while first < len(texts):
-        last = min(int(ends.searchsorted(ends[first] + BATCH_CHARACTERS)), first + most)
-        yield slice(first, last)
-        first = last
+_RETWEET = re.compile(r"RT (@\w{1,100})")
+_STORED_CODES = CODES.astype(ORIGIN["language"])
 
 
-def score_posts(analyzer: Analyzer, model: int, posts: list[Post]) -> list[Scored]:
-    if any(map(attrgetter("version"), posts)):  # the first of an id is the one kept
-        posts = sorted(posts, key=lambda post: -post.version)
-    texts = [composed(post.text) for post in posts]
-    return [_scored(analyzer, model, posts[part], texts[part]) for part in portions(texts)]
+def portions(texts: Sequence[str]) -> Iterator[slice]:
+    """Stretches of about equal size that can each be analysed at once, in bounded memory."""
+    room = np.fromiter(map(len, texts), np.int64, len(texts)).clip(BATCH_CHARACTERS // (MOST_POSTS - 2) + 1).cumsum()
+    total = int(room.max(initial=0))
+    limits = np.linspace(0, total, -(-total // BATCH_CHARACTERS) + 1)
+    return starmap(slice, pairwise(np.unique(room.searchsorted(limits, "right")).tolist()))
 
 
-def _scored(analyzer: Analyzer, model: int, posts: list[Post], texts: list[str]) -> Scored:
-    analysis = analyzer.analyze(texts, [post.language for post in posts])
-    times = [post.created_at for post in posts]
+def prepared(posts: Posts) -> list[Posts]:
+    """In portions, with their accents composed, and each edit before the versions that it replaces."""
+    if any(posts.version):  # the first of an id is the one kept
+        posts = Posts.of(sorted(posts, key=lambda post: -post.version))
+    posts = structs.replace(posts, text=[text if text.isascii() else composed(text) for text in posts.text])
+    return [posts[part] for part in portions(posts.text)]
+
+
+def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
+    analysis = analyzer.analyze(posts.text, posts.language)
+    originals = _originals(posts, analysis.batch.characters)
+    marks = marks_of(analysis, posts.created_at, [*map(bool, originals)] if any(originals) else False)
+    table: dict[str, Sequence[Any]] = {
+        "id": posts.id,
+        "created_at": posts.created_at,
+        "text": posts.text,
+        "language": CODES[analysis.languages].tolist(),
+        "model": [model] * len(posts),
+        **rating_columns(marks),
+    }
     # Each value costs time on its way into the database, so columns that hold only their default are left out.
     optional: dict[str, Sequence[Any]] = {
-        "author": [post.author for post in posts],
-        "repost_of": [
-            post.repost_of or (_retweeted(post.text) if post.text.startswith("RT @") else "") for post in posts
-        ],
-        "version": [post.version for post in posts],
-        "alias": [post.alias for post in posts],
+        "author": posts.author,
+        "repost_of": originals,
+        "version": posts.version,
+        "alias": posts.alias,
     }
-    table = {name: column for name, column in optional.items() if any(column)}
-    marks = marks_of(analysis, times, [*map(bool, table["repost_of"])] if "repost_of" in table else False)
-    table |= {
-        "id": [post.id for post in posts],
-        "created_at": times,
-        "text": texts,
-        "language": analysis.languages.tolist(),
-        "model": [model] * len(posts),
-    }
-    return Scored(
-        table | rating_columns(marks), columns_of(analysis.batch, marks, optional["author"], analysis.languages)
-    )
+    table |= {name: column for name, column in optional.items() if any(column)}
+    return Scored(table, columns_of(analysis.batch, marks, posts.author, analysis.languages))
 
 
-def _retweeted(text: str) -> str:
-    """An old-style retweet names only its author."""
-    return found[1] if (found := re.match(r"RT (@\w{1,100})", text)) else ""
+def _originals(posts: Posts, characters: Characters) -> list[str]:
+    """What each post is a repost of. An old-style retweet names only its author."""
+    originals = posts.repost_of.copy()
+    for number in np.flatnonzero(characters.folded[characters.offsets[:-1] + len("RT ")] == ord("@")).tolist():
+        if not originals[number] and (retweet := _RETWEET.match(posts.text[number])):
+            originals[number] = retweet[1]
+    return originals
 
 
 def marks_of(analysis: Analysis, times: Sequence[int] | Array, reposts: Sequence[bool] | Array | bool) -> Array:
@@ -74,7 +80,8 @@ def marks_of(analysis: Analysis, times: Sequence[int] | Array, reposts: Sequence
     return marks
 
 
-def columns_of(batch: Batch, marks: Array, authors: Sequence[str], languages: Sequence[str] | Array) -> Columns:
+def columns_of(batch: Batch, marks: Array, authors: Sequence[str], languages: Array) -> Columns:
     origins = np.zeros(len(marks), ORIGIN)
-    origins["wording"], origins["author"], origins["language"] = wordings(batch), author_keys(authors), languages
+    origins["wording"], origins["author"] = wordings(batch), author_keys(authors)
+    origins["language"] = _STORED_CODES[languages]
     return Columns(marks, origins, list(index_of(batch).blocks()))

@@ -1,8 +1,10 @@
 """What sources hand to the pipeline."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class Post(Struct, gc=False):
@@ -14,6 +16,38 @@ class Post(Struct, gc=False):
     repost_of: str = ""
     version: int = 0  # an edit has a higher one than the post that it replaces
     alias: str = ""  # another id, which a deletion may use
+
+
+class Posts(Struct):
+    """Posts as a column for each field. Later stages work column by column, which is far quicker than post by post."""
+
+    text: list[str] = []
+    id: list[str] = []
+    created_at: list[int] = []
+    author: list[str] = []
+    language: list[str] = []
+    repost_of: list[str] = []
+    version: list[int] = []
+    alias: list[str] = []
+
+    @classmethod
+    def of(cls, posts: Sequence[Post]) -> "Posts":
+        return cls(*(list(map(attrgetter(name), posts)) for name in cls.__struct_fields__))
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    def __iter__(self) -> Iterator[Post]:
+        return map(Post, *structs.astuple(self))
+
+    def __getitem__(self, part: slice) -> "Posts":
+        if part.indices(len(self)) == (0, len(self), 1):
+            return self
+        return Posts(*(column[part] for column in structs.astuple(self)))
+
+    def extend(self, more: "Posts") -> None:
+        for column, values in zip(structs.astuple(self), structs.astuple(more), strict=True):
+            column += values
 
 
 class Deletion(Struct):
@@ -57,7 +91,7 @@ class Cursor(Struct):
 class Arrival:
     """Stored in one transaction, and only if each cursor still stands at its `previous` position."""
 
-    posts: list[Post] = field(default_factory=list)
+    posts: Posts = field(default_factory=Posts)
     deletions: list[Deletion] = field(default_factory=list)
     erasures: list[Erasure] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)

@@ -17,7 +17,7 @@ from analyzers.syntax.lemmas import lemma
 from analyzers.syntax.names import find_names
 from analyzers.syntax.parser import Tree, chunker, is_grammatical, parser
 from analyzers.syntax.tags import TAGS
-from analyzers.text.language import ENGLISH
+from analyzers.text.language import ENGLISH, reads_as_english
 from analyzers.text.tokens import HASHTAG_WORD, WORD, Batch
 from streamer.rows import Chunk, Explanation, Opinion, Score, Sentence, Token
 
@@ -30,21 +30,20 @@ def explanations(analyzer: Analyzer, analysis: Analysis, scores: list[Score], *,
         part = batch.only(analysis.posts_in(language))
         numbers = ranges(part.starts, part.ends)
         weights[numbers] = model.token_weights(part)[numbers]
-    bayes, spellings = _bayes().token_weights(batch.only(analysis.english)), batch.spellings()
+    is_english = reads_as_english(analysis.languages)
+    bayes, spellings = _bayes().token_weights(batch.only(is_english)), batch.spellings()
     parts = {
         name: softmax(model.logits(batch)) @ [-1, 0, 1]
         for name, model in (("lexicon", LexiconModel()), ("nb", _bayes()))
     }
-    english = np.flatnonzero(analysis.english)
+    english = np.flatnonzero(is_english)
     texts = [scores[post].text for post in english]
     # This also corrects the tags, which scoring had taken as the HMM gave them.
     targets = find_targets(batch.only(english), texts, analyzer.models[ENGLISH])
     rows, readings, chart = [], [], Chart(parser().grammar) if trees else None
     for post, score in enumerate(scores):
         readings.append(
-            reading := _Reading(
-                batch, score.text, batch.characters.offsets[post], bool(analysis.english[post]), spellings
-            )
+            reading := _Reading(batch, score.text, batch.characters.offsets[post], bool(is_english[post]), spellings)
         )
         first, last = batch.starts[post], batch.ends[post]
         spans = [

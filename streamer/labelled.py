@@ -54,7 +54,7 @@ def _batches(path: str, options: ReadOptions) -> Iterator[tuple[Records, list[Po
                 dates.take()
                 if bad := next((reject for reject in arrival.rejects if reject.reason != "no text"), None):
                     raise MoodwatchError(f"line {bad.position}: {bad.reason}")
-                yield records, arrival.posts, {reject.position for reject in arrival.rejects}
+                yield records, list(arrival.posts), {reject.position for reject in arrival.rejects}
         except MoodwatchError as error:
             raise MoodwatchError(f"{path}: {error}") from None
 

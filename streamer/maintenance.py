@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from analyzers.errors import MoodwatchError
+from analyzers.text.language import CODES
 from analyzers.vocabulary.query_parser import author_keys
 from streamer.alerts.job import AlertJob
-from streamer.batches import columns_of, marks_of, portions, score_posts
+from streamer.batches import columns_of, marks_of, portions, prepared, score_posts
 from streamer.events import Arrival
 from streamer.formats.decoder import Decoder, ReadOptions, Records
 from streamer.intake import Intake
@@ -57,7 +58,7 @@ def _rescore_segment(db: Database, segment: segments.Segment, scorer: Scorer, mo
         some = kept[part]
         analysis, old = scorer.analyzer.analyze(texts[part], [post.language for post in some]), posts.marks_of(some)
         marks = marks_of(analysis, old["time"], old["repost"])
-        posts.rerate(db, some, marks, analysis.languages.tolist(), model)
+        posts.rerate(db, some, marks, CODES[analysis.languages].tolist(), model)
         new.append(columns_of(analysis.batch, marks, [post.author for post in some], analysis.languages))
         new[-1].origins["seq"] = [post.seq for post in some]
     segments.replace(db, [segment], new)
@@ -97,6 +98,8 @@ def retry_rejects(db: Database, scorer: Scorer, options: ReadOptions) -> int:
         arrival.rejects = []
         with db.writing():
             rejects.remove(db, [reject for reject in tried if reject.position not in failed])
-            intake.commit(arrival, score_posts(scorer.analyzer, intake.model, arrival.posts))
+            intake.commit(
+                arrival, [score_posts(scorer.analyzer, intake.model, some) for some in prepared(arrival.posts)]
+            )
     catch_up(db)
     return intake.totals.posts

@@ -17,8 +17,8 @@ from threading import Event
 from streamer.alerts.delivery import Courier
 from streamer.alerts.job import AlertJob
 from streamer.alerts.targets import Target
-from streamer.batches import score_posts
-from streamer.events import Arrival
+from streamer.batches import prepared, score_posts
+from streamer.events import Arrival, Posts
 from streamer.intake import Intake, Totals
 from streamer.jobs import Job, finish, patiently, running
 from streamer.scoring import Scorer
@@ -81,9 +81,7 @@ class Pipeline:
                 saved = partial(patiently, partial(cursors.saved, self._db, source.name), self.stop)
                 for arrival in source.arrivals(saved, self.stop):
                     if arrival:
-                        scored = self._analyst.submit(
-                            score_posts, self._scorer.analyzer, self._intake.model, arrival.posts
-                        )
+                        scored = [self._analyst.submit(self._score, posts) for posts in prepared(arrival.posts)]
                         under_way.append(self._writer.submit(self._store, source, arrival, scored))
                     while under_way and (not arrival or len(under_way) > BATCHES_UNDER_WAY or under_way[0].done()):
                         under_way.popleft().result()
@@ -93,9 +91,12 @@ class Pipeline:
             self.stop.set()
             raise
 
-    def _store(self, source: Source, arrival: Arrival, scored: Future[list[Scored]]) -> None:
+    def _score(self, posts: Posts) -> Scored:
+        return score_posts(self._scorer.analyzer, self._intake.model, posts)
+
+    def _store(self, source: Source, arrival: Arrival, scored: list[Future[Scored]]) -> None:
         try:
-            patiently(partial(self._intake.commit, arrival, scored.result()), self.stop)
+            patiently(partial(self._intake.commit, arrival, [part.result() for part in scored]), self.stop)
         except cursors.OvertakenError:
             source.overtaken()
         else:

@@ -5,13 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from analyzers import models as shipped
 from analyzers.analysis import Analysis, Analyzer, Model, Reader
 from analyzers.learning.saved import load_model
 from analyzers.sentiment.blend import Blend, shipped_bayes
 from analyzers.sentiment.lexicon import LexiconModel
 from analyzers.series.marks import LABELS, SCORE_UNIT, UNRATED
-from analyzers.text.language import ENGLISH
+from analyzers.text.language import CODES, ENGLISH
 from streamer.own_words import read_own_words
 from streamer.rows import Explanation, Score
 
@@ -72,13 +74,17 @@ class Scorer:
 
 
 def scores_of(analysis: Analysis, texts: Sequence[str]) -> list[Score]:
-    chances = analysis.probabilities.astype(float).round(3).tolist()
-    columns = zip(
-        analysis.labels.tolist(), analysis.scores.tolist(), analysis.languages.tolist(), chances, texts, strict=True
-    )
-    return [
-        Score(LABELS[label], None, language, None, text)
-        if label == UNRATED
-        else Score(LABELS[label], score / SCORE_UNIT, language, dict(zip(LABELS, chance, strict=False)), text)
-        for label, score, language, chance, text in columns
-    ]
+    columns = analysis.labels, analysis.scores, analysis.languages, analysis.probabilities
+    return list(map(_score, texts, *map(np.ndarray.tolist, columns)))
+
+
+def _score(text: str, label: int, score: int, language: int, chances: list[int]) -> Score:
+    if label == UNRATED:
+        return Score(LABELS[label], None, CODES[language], None, text)
+    negative, neutral, positive = chances
+    probabilities = {
+        "negative": negative / SCORE_UNIT,
+        "neutral": neutral / SCORE_UNIT,
+        "positive": positive / SCORE_UNIT,
+    }
+    return Score(LABELS[label], score / SCORE_UNIT, CODES[language], probabilities, text)

@@ -18,7 +18,7 @@ from analyzers.learning.saved import load_model
 from analyzers.sentiment.features import extract
 from analyzers.series.marks import LABELS, UNRATED
 from analyzers.series.voices import wordings
-from analyzers.text.language import ENGLISH, UNDETERMINED, identify, language_code
+from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, language_code
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
 from streamer.labelled import Labelled
@@ -130,5 +130,5 @@ class Trainer:
 
 
 def _commonest_language(texts: list[str]) -> str:
-    languages, _ = identify(tokenize(texts[:: len(texts) // 2000 + 1]))
-    return str(Counter(languages.tolist()).most_common(1)[0][0])
+    languages = identify(tokenize(texts[:: len(texts) // 2000 + 1]))
+    return str(Counter(CODES[languages]).most_common(1)[0][0])

@@ -7,10 +7,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from analyzers import compiled
 from streamer import Monitor, Scorer
 from tests import broker as brokers
 from tests import postgres as postgres_servers
 from tests.support import write
+
+compiled.CHECKS_TYPES = True
 
 
 def unavailable(reason):

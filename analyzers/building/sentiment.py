@@ -14,7 +14,7 @@ from analyzers.analysis import Reader
 from analyzers.arrays import Array, softmax
 from analyzers.building.corpora import LABELLED_SETS, sentiment_set
 from analyzers.building.teacher import Teacher
-from analyzers.sentiment.blend import VOTES, votes
+from analyzers.sentiment.blend import VOTES, levelled
 from analyzers.sentiment.features import WORDS, extract
 from analyzers.sentiment.lexicon import CONTEXTS, summed_valences
 from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary
@@ -207,7 +207,7 @@ def _trained(vectors: Array, batch: Batch, inputs: tuple[Array, Array], voted: A
 def build_blend(lessons: Lessons, teacher: Teacher) -> None:
     reader, lessons = Reader(), _with_faces(lessons)
     batch = reader.read([text.replace(" \ufe0f", "") for text in lessons.texts])  # left where emoji were cut out
-    voted = votes(summed_valences(batch), build_bayes(batch, lessons))
+    voted = levelled(np.column_stack([summed_valences(batch), build_bayes(batch, lessons)]))
     words = _vocabulary(reader, batch)
     keys, vectors = word_model().keys[list(words)], _word_vectors(list(words.values()), teacher)
     inputs = Windows.folded(keys, vectors, np.zeros((DIMENSIONS, 3 * CHANNELS)), np.zeros((1, CHANNELS))).inputs(batch)

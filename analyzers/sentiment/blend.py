@@ -1,15 +1,16 @@
 """The default model: a maximum-entropy layer over the lexicon, naive Bayes and word windows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import kernel
-from analyzers.sentiment.features import WORDS
-from analyzers.sentiment.lexicon import summed_valences
-from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary
+from analyzers.compiled import fixed_kernel, step
+from analyzers.sentiment.features import WORDS, Features
+from analyzers.sentiment.lexicon import summed_valence
+from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary, summed_weights
 from analyzers.sentiment.windows import CHANNELS, SCALE, Windows
 from analyzers.text.tokens import Batch
 
@@ -23,11 +24,12 @@ def shipped_bayes() -> LinearModel:
     return LinearModel(Vocabulary(arrays["keys"], WORDS), arrays["weights"].astype("f4"), arrays["bias"])
 
 
-def votes(valences: Array, bayes_logits: Array) -> Array:
-    """What the lexicon and naive Bayes say, levelling off so that neither can shout the rest down."""
-    said = np.empty((len(valences), VOTES), np.float32)
-    said[:, 0], said[:, 1:] = valences, bayes_logits
-    return np.asarray(said / (np.abs(said) + np.float32(VOTE_LIMIT)))
+def levelled(said: Any) -> Any:
+    """A vote of the lexicon or of naive Bayes. It levels off, so that neither can shout the rest down."""
+    return said / (np.abs(said) + VOTE_LIMIT)
+
+
+_levelled = step(levelled)
 
 
 @dataclass
@@ -49,8 +51,8 @@ class Blend:
 
     def logits(self, batch: Batch) -> Array:
         logits = np.empty((len(batch.starts), CLASSES), np.float32)
-        voted = votes(summed_valences(batch), self.bayes.logits(batch))
-        _combine(self.windows.pooled(batch), self.channel_weights, voted, self.vote_weights, self.bias, logits)
+        bayes = (self.bayes.vocabulary.features(batch), self.bayes.weights, self.bayes.bias)
+        _combine(batch, bayes, self.windows.pooled(batch), self.channel_weights, self.vote_weights, self.bias, logits)
         return logits
 
     def token_weights(self, batch: Batch) -> Array:
@@ -76,17 +78,25 @@ class Blend:
         return weights
 
 
-@kernel
+@fixed_kernel
 def _combine(
-    pooled: Array, channel_weights: Array, voted: Array, vote_weights: Array, bias: Array, logits: Array
+    batch: Batch,
+    bayes: tuple[Features, Array, Array],
+    pooled: Array,
+    channel_weights: Array,
+    vote_weights: Array,
+    bias: Array,
+    logits: Array,
 ) -> None:
     """Not a matrix product: BLAS rounds differently by batch size, and a post's score must not depend on its batch."""
     for post in range(len(logits)):
+        negative, neutral, positive = summed_weights(*bayes, post)
+        votes = _levelled(summed_valence(batch, post)), _levelled(negative), _levelled(neutral), _levelled(positive)
         for label in range(CLASSES):
             total = np.int32(0)
             for channel in range(CHANNELS):
                 total = np.int32(total + pooled[post, channel] * channel_weights[label, channel])
             logit = bias[label] + total * (WEIGHT_UNIT / SCALE)
             for vote in range(VOTES):
-                logit += voted[post, vote] * vote_weights[label, vote]
+                logit += votes[vote] * vote_weights[label, vote]
             logits[post, label] = logit

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel, step
+from analyzers.compiled import between, fixed_kernel, step
 from analyzers.hashing import SEED, extend, find, pair
 from analyzers.sentiment.lexicon import NEGATED, OWN_WORD
 from analyzers.text.tokenizer import word_model
@@ -23,32 +23,35 @@ EDGE = ord("_")  # stands at both ends of a word
 class Features(NamedTuple):
     """A sparse matrix with a row a post."""
 
-    values: Array  # keys, or rows of a vocabulary once `known`
+    values: Array  # keys, or rows of a vocabulary
     origins: Array  # the token that each came from
     offsets: Array
-
-    def known(self, table: Array, size: int) -> "Features":
-        """The features that a vocabulary has, each once a post."""
-        found = _empty(len(self.values), len(self.offsets))
-        _look_up(self, table, np.full(size + 1, -1, np.int32), found)
-        return found._trimmed()
 
     def posts(self) -> Array:
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
-    def _trimmed(self) -> "Features":
-        return Features(self.values[: self.offsets[-1]], self.origins[: self.offsets[-1]], self.offsets)
 
-
-def _empty(capacity: int, offsets: int) -> Features:
-    return Features(np.empty(capacity, np.int64), np.empty(capacity, np.int32), np.zeros(offsets, np.int64))
+def _room_for(batch: Batch, grain: int) -> Features:
+    grams = (LONGEST_GRAM - SHORTEST_GRAM + 1) * (len(batch.characters.folded) + batch.size) if grain == LETTERS else 0
+    capacity = 2 * batch.size + 1 + grams
+    return Features(
+        np.empty(capacity, np.int64), np.empty(capacity, np.int32), np.zeros(len(batch.starts) + 1, np.int64)
+    )
 
 
 def extract(batch: Batch, grain: int = PAIRS) -> Features:
-    grams = (LONGEST_GRAM - SHORTEST_GRAM + 1) * (len(batch.characters.folded) + batch.size)
-    features = _empty(2 * batch.size + 1 + (grain == LETTERS) * grams, len(batch.starts) + 1)
+    """Every feature's key, with repeats."""
+    features = _room_for(batch, grain)
+    count = _extract(batch, word_model().keys, grain, features)
+    return Features(features.values[:count], features.origins[:count], features.offsets)
+
+
+def extract_known(batch: Batch, grain: int, table: Array) -> Features:
+    """The rows of the features that a table has, each once a post."""
+    features = _room_for(batch, grain)
     _extract(batch, word_model().keys, grain, features)
-    return features._trimmed()
+    count = _keep_known(features, table, np.zeros(len(table) // 16 + 1, np.uint8))
+    return Features(features.values[:count], features.origins[:count], features.offsets)
 
 
 @step
@@ -69,12 +72,12 @@ def _add_letter_grams(batch: Batch, number: int, features: Features, count: int)
     return count
 
 
-@kernel
-def _extract(batch: Batch, word_keys: Array, grain: int, features: Features) -> None:
+@fixed_kernel
+def _extract(batch: Batch, word_keys: Array, grain: int, features: Features) -> int:
     tokens, notes, count = batch.tokens, batch.notes, features.offsets[0]
     for post in range(len(batch.starts)):
         previous, had_sense = 0, False
-        for i in range(batch.starts[post], batch.ends[post]):
+        for i in between(batch.starts[post], batch.ends[post]):
             key, has_sense = (
                 word_keys[notes.sense[i]] + tokens.key[i] * (notes.sense[i] == UNKNOWN),
                 notes.sense[i] != NO_SENSE,
@@ -86,19 +89,25 @@ def _extract(batch: Batch, word_keys: Array, grain: int, features: Features) -> 
                 count = _add_letter_grams(batch, i, features, count)
             previous, had_sense = key, has_sense
         features.offsets[post + 1] = count
+    return int(count)
 
 
-@kernel
-def _look_up(features: Features, table: Array, last_seen: Array, found: Features) -> None:
-    for i in range(len(features.values)):  # apart from the rest, so that cache misses overlap
-        found.values[i] = find(table, features.values[i])
-    count = found.offsets[0]
+@fixed_kernel
+def _keep_known(features: Features, table: Array, seen: Array) -> int:
+    """In place. `seen` has a bit for each row, and its lowest stands for an unknown feature."""
+    for i in range(features.offsets[-1]):  # apart from the rest, so that cache misses overlap
+        features.values[i] = find(table, features.values[i])
+    count = end = features.offsets[0]
     for post in range(len(features.offsets) - 1):
-        for i in range(features.offsets[post], features.offsets[post + 1]):
-            row = found.values[i]
-            count = _add(found, count, row, features.origins[i], (row >= 0) & (last_seen[row] != post))
-            last_seen[row] = post
-        found.offsets[post + 1] = count
+        first, start, end, seen[0] = count, end, features.offsets[post + 1], 1
+        for i in between(start, end):
+            byte, bit = (features.values[i] + 1) >> 3, 1 << ((features.values[i] + 1) & 7)
+            count = _add(features, count, features.values[i], features.origins[i], not seen[byte] & bit)
+            seen[byte] |= bit
+        for i in between(first, count):
+            seen[(features.values[i] + 1) >> 3] = 0
+        features.offsets[post + 1] = count
+    return int(count)
 
 
 def describe(batch: Batch, features: Features, number: int) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel, step
+from analyzers.compiled import between, fixed_kernel, kernel, step
 from analyzers.hashing import find, pair
 from analyzers.sentiment.entries import (
     BOOSTER,
@@ -51,7 +51,7 @@ def read_opinions(entries: Entries, batch: Batch) -> None:
 def _glance(entries: Entries, batch: Batch, first: int, last: int, notable: Array) -> int:
     """Takes the sense from names, and lists the few tokens at which an entry may start."""
     tokens, count = batch.tokens, 0
-    for i in range(first, last):
+    for i in between(first, last):
         flags, next_flags = entries.flags[tokens.word[i]], entries.flags[tokens.word[min(i + 1, last - 1)]]
         is_name = (flags & IS_NAME > 0) | ((flags & IS_NAME_IF_CAPITALISED > 0) & (tokens.casing[i] != LOWER_CASE))
         batch.notes.sense[i] = NO_SENSE if is_name else tokens.word[i]
@@ -170,7 +170,7 @@ def _weigh(batch: Batch, opinions: Array, number: int) -> None:
             notes.valence[i] = 0.0
 
 
-@kernel
+@fixed_kernel
 def _read(entries: Entries, batch: Batch, notable: Array, opinions: Array) -> None:
     for post in range(len(batch.starts)):
         count = _glance(entries, batch, batch.starts[post], batch.ends[post], notable)
@@ -178,18 +178,23 @@ def _read(entries: Entries, batch: Batch, notable: Array, opinions: Array) -> No
             _weigh(batch, opinions, number)
 
 
+@step
+def summed_valence(batch: Batch, post: int) -> float:
+    total = np.float32(0)
+    for i in between(batch.starts[post], batch.ends[post]):
+        total += batch.notes.valence[i]
+    return float(total)
+
+
 @kernel
-def _sum_valences(valences: Array, starts: Array, ends: Array, sums: Array) -> None:
+def _sum_valences(batch: Batch, sums: Array) -> None:
     for post in range(len(sums)):
-        total = np.float32(0)
-        for valence in valences[starts[post] : ends[post]]:
-            total += valence
-        sums[post] = total
+        sums[post] = summed_valence(batch, post)
 
 
 def summed_valences(batch: Batch) -> Array:
     sums = np.empty(len(batch.starts), np.float32)
-    _sum_valences(batch.notes.valence, batch.starts, batch.ends, sums)
+    _sum_valences(batch, sums)
     return sums
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel
+from analyzers.compiled import kernel, step
 from analyzers.hashing import table_of
-from analyzers.sentiment.features import PAIRS, Features, extract
+from analyzers.sentiment.features import PAIRS, Features, extract_known
 from analyzers.text.tokens import Batch
 
 CLASSES = 3
@@ -24,7 +24,7 @@ class Vocabulary:
         return table_of(self.keys)
 
     def features(self, batch: Batch) -> Features:
-        return extract(batch, self.grain).known(self._table, len(self.keys))
+        return extract_known(batch, self.grain, self._table)
 
 
 @dataclass
@@ -47,14 +47,17 @@ class LinearModel:
         return np.bincount(features.origins, leanings, batch.size)
 
 
+@step
+def summed_weights(features: Features, weights: Array, bias: Array, post: int) -> tuple[float, float, float]:
+    negative = neutral = positive = np.float32(0)
+    for row in features.values[features.offsets[post] : features.offsets[post + 1]]:
+        negative += weights[row, 0]
+        neutral += weights[row, 1]
+        positive += weights[row, 2]
+    return negative + bias[0], neutral + bias[1], positive + bias[2]
+
+
 @kernel
 def _sum_weights(features: Features, weights: Array, bias: Array, sums: Array) -> None:
     for post in range(len(sums)):
-        negative = neutral = positive = np.float32(0)
-        for row in features.values[features.offsets[post] : features.offsets[post + 1]]:
-            negative, neutral, positive = (
-                negative + weights[row, 0],
-                neutral + weights[row, 1],
-                positive + weights[row, 2],
-            )
-        sums[post, 0], sums[post, 1], sums[post, 2] = negative + bias[0], neutral + bias[1], positive + bias[2]
+        sums[post, 0], sums[post, 1], sums[post, 2] = summed_weights(features, weights, bias, post)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, ranges
-from analyzers.compiled import kernel
+from analyzers.compiled import between, fixed_kernel
 from analyzers.sentiment.lexicon import CONTEXTS
 from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import Batch, Notes
@@ -67,25 +67,25 @@ class Windows(NamedTuple):
         return highest
 
 
-@kernel
+@fixed_kernel
 def _look_up(row_of_word: Array, notes: Notes, rows: Array, cues: Array) -> None:
     for i in range(len(rows)):
         valence = int(min(max(notes.valence[i] + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
         rows[i], cues[i] = row_of_word[notes.sense[i]], valence * CONTEXTS + notes.rules[i] % CONTEXTS
 
 
-@kernel
+@fixed_kernel
 def _pool(
     windows: Windows, rows: Array, cues: Array, firsts: Array, lasts: Array, starts: Array, ends: Array, highest: Array
 ) -> None:
     """Over each span of tokens from a first to a last, within a post that has that start and end."""
     for span in range(len(highest)):
         best = highest[span]
-        for i in range(firsts[span], lasts[span]):
+        for i in between(firsts[span], lasts[span]):
             before = windows.parts[rows[i - 1] if i > starts[span] else EDGE, 0]
             after = windows.parts[rows[i + 1] if i + 1 < ends[span] else EDGE, 2]
             word, cue = windows.parts[rows[i], 1], windows.cues[cues[i]]
-            for channel in range(len(best)):
+            for channel in range(CHANNELS):
                 best[channel] = max(
                     best[channel], np.int16(before[channel] + word[channel] + after[channel] + cue[channel])
                 )

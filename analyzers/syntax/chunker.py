@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel
+from analyzers.compiled import fixed_kernel
 from analyzers.syntax.tags import TAGS
 from analyzers.text.tokens import Batch
 
@@ -72,7 +72,7 @@ def chunk(batch: Batch) -> None:
     _chunk(batch, *_automaton())
 
 
-@kernel
+@fixed_kernel
 def _chunk(batch: Batch, moves: Array, extends: Array, chunks: Array) -> None:
     notes = batch.notes
     for post in range(len(batch.starts)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import kernel, step
+from analyzers.compiled import between, fixed_kernel, prefetch, step
 from analyzers.hashing import extend, find, table_of
 from analyzers.text.characters import key_of
 from analyzers.text.tokens import CAPITALISED, HASHTAG_WORD, STRETCHED, Batch
@@ -92,16 +92,17 @@ def _step(tagger: Tagger, choice: Any, states: Four, scores: Four) -> int:
     return int(_best_way(tagger.arrivals[choice.state], states, scores) + choice.emission)
 
 
-@kernel
+@fixed_kernel
 def _tag(tagger: Tagger, batch: Batch, rows: Array, backs: Array) -> None:
     """Candidates are written out four times over, so that the whole column stays in registers."""
     tokens, choices, start = batch.tokens, tagger.choices, np.uint16(BOUNDARY)
     for post in range(len(batch.starts)):
         first, last = batch.starts[post], batch.ends[post]
-        for i in range(first, last):
+        for i in between(first, last):
             rows[i] = row_of(tagger, batch, i) * SHAPES + shape_of(tokens.casing[i], tokens.opens_sentence[i])
+            prefetch(choices, rows[i] * CANDIDATES)
         states, scores = (start, start, start, start), (0, 0, 0, 0)
-        for i in range(first, last):
+        for i in between(first, last):
             if tokens.opens_sentence[i]:  # all paths meet, and only the best goes on
                 best = _best_way(tagger.arrivals[BOUNDARY], states, scores) & LOW
                 states, scores = (start, start, start, start), (best, IMPOSSIBLE, IMPOSSIBLE, IMPOSSIBLE)

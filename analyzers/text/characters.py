@@ -1,15 +1,17 @@
 """Texts as one array of code points, with each character's class and case-folded form."""
 
 import unicodedata
+from codecs import utf_32_le_encode
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from analyzers import models
-from analyzers.arrays import Array, offsets_of, ranges
-from analyzers.compiled import kernel, step
+from analyzers.arrays import Array
+from analyzers.compiled import between, fixed_kernel, kernel, step
 from analyzers.hashing import SEED, extend
 
 # Classes of character. Those from MARK up can be part of a word.
@@ -32,9 +34,8 @@ class Alphabet(NamedTuple):
         return cls(arrays["classes"], np.arange(len(shifts), dtype=np.int32) + shifts)
 
     def read(self, texts: Sequence[str]) -> "Characters":
-        offsets = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-        joined = "\n".join([*texts, "\n\n"]).encode("utf-32-le", "surrogatepass")
-        points = np.frombuffer(joined, np.int32)
+        points = np.frombuffer(utf_32_le_encode("\n".join([*texts, "\n\n"]), "surrogatepass")[0], np.uint32)
+        offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
         characters = Characters(np.empty(len(points), np.uint8), np.empty(len(points), np.int32), offsets)
         _classify(self, points, characters)
         return characters
@@ -58,13 +59,15 @@ class Characters(NamedTuple):
 
     def spelled(self, starts: Array, ends: Array) -> str:
         """Some stretches of text, case folded, a line each."""
-        letters = self.folded[ranges(starts, ends + 1)]
-        letters[offsets_of(ends + 1 - starts)[1:] - 1] = ord("\n")
-        return str(letters[letters != INVISIBLE].tobytes(), "utf-32-le")
+        letters = np.empty(int((ends - starts).sum()) + len(starts), np.int32)
+        length = _spell(self.folded, np.array(starts, np.int64), np.array(ends, np.int64), letters)
+        return str(letters[:length].data, "utf-32-le")
 
 
-@kernel
+@fixed_kernel
 def _classify(alphabet: Alphabet, points: Array, characters: Characters) -> None:
+    for text in range(len(characters.offsets)):
+        characters.offsets[text] += text  # the line breaks before it
     for i in range(len(points)):
         point = points[i]
         if point < len(alphabet.classes):
@@ -73,6 +76,24 @@ def _classify(alphabet: Alphabet, points: Array, characters: Characters) -> None
             characters.classes[i], characters.folded[i] = MARK, INVISIBLE
         else:  # rare ideographs
             characters.classes[i], characters.folded[i] = UNSPACED, point
+
+
+@step
+def copy_visible(folded: Array, start: int, end: int, letters: Array, length: int) -> int:
+    """Adds a stretch of text to some letters, and returns their new length."""
+    for i in between(start, end):
+        letters[length] = folded[i]
+        length += folded[i] != INVISIBLE
+    return length
+
+
+@kernel
+def _spell(folded: Array, starts: Array, ends: Array, letters: Array) -> int:
+    length = 0
+    for stretch in range(len(starts)):
+        length = copy_visible(folded, starts[stretch], ends[stretch], letters, length) + 1
+        letters[length - 1] = NEWLINE
+    return length
 
 
 @step
@@ -89,7 +110,7 @@ def finished(letters: int) -> int:
 @step
 def key_of(folded: Array, start: int, end: int) -> int:
     letters = 0
-    for i in range(start, end):
+    for i in between(start, end):
         letters = with_letter(letters, folded[i]) if folded[i] != INVISIBLE else letters
     return finished(letters)
 

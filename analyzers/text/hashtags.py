@@ -6,7 +6,7 @@ Norvig, "Natural Language Corpus Data", in Beautiful Data (2009), with capitals 
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import step
+from analyzers.compiled import between, step
 from analyzers.hashing import find
 from analyzers.text.characters import DIGIT, LOWER, PUNCTUATION, UPPER, Characters, finished, with_letter
 from analyzers.text.words import BEGINNING_BITS, WordModel
@@ -14,7 +14,7 @@ from analyzers.text.words import BEGINNING_BITS, WordModel
 LONGEST_HASHTAG = 80  # a longer one stays whole
 # Costs, in the word model's units.
 UNKNOWN_WORD, UNKNOWN_LETTER, NUMBER, ONE_MORE_WORD, IGNORED_CAPITAL = 13.0, 1.7, 8.0, 1.0, 6.0
-COMMON_WORD = 14.0  # a hashtag that is one such word needs no search
+COMMON_WORD = 14.0
 
 
 def scratch() -> tuple[Array, Array]:
@@ -33,7 +33,7 @@ def _best_word(
 ) -> tuple[float, int]:
     """The cheapest split from `first` on that opens with a known word, and where that word ends."""
     letters, penalty, best, cut = 0, 0.0, np.inf, length
-    for last in range(first, length):
+    for last in between(first, length):
         letters = with_letter(letters, text.folded[start + last])
         key = finished(letters)
         bit = (key >> 32) & ((1 << BEGINNING_BITS) - 1)
@@ -46,14 +46,24 @@ def _best_word(
 
 
 @step
+def _splits_at_capitals(text: Characters, words: WordModel, start: int, end: int, cuts: Array) -> bool:
+    """If that gives nothing but common words, there is no need to search."""
+    first, letters = start, 0
+    for i in between(start, end):
+        letters = with_letter(letters, text.folded[i])
+        if i + 1 == end or _is_hump(text, i + 1):
+            if words.costs[find(words.table, finished(letters))] >= COMMON_WORD:
+                return False
+            cuts[first - start], first, letters = i + 1 - start, i + 1, 0
+    return True
+
+
+@step
 def split_hashtag(text: Characters, words: WordModel, start: int, end: int, costs: Array, cuts: Array) -> None:
     """Fills `cuts`, so that the word at offset `i` from `start` ends at offset `cuts[i]`."""
-    length, letters, has_hump = end - start, 0, False
-    for i in range(start, end):
-        letters, has_hump = with_letter(letters, text.folded[i]), has_hump | _is_hump(text, i)
-    if not has_hump and words.costs[find(words.table, finished(letters))] < COMMON_WORD:
-        cuts[0] = length
+    if _splits_at_capitals(text, words, start, end, cuts):
         return
+    length = end - start
     costs[length], unknown, unknown_cut, following = 0.0, np.inf, length, PUNCTUATION
     for first in range(length - 1, -1, -1):
         # An unknown word or a number either ends after this character or joins the one that starts there.

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import product
+from string import ascii_lowercase
 
 import numpy as np
 import pycld2
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import kernel
-from analyzers.text.characters import INVISIBLE
+from analyzers.compiled import between, fixed_kernel, kernel, step
+from analyzers.text.characters import copy_visible
 from analyzers.text.tokens import CAPITALISED, WORD, Batch
 from analyzers.text.words import EVIDENCE_UNIT, LANGUAGES
 
@@ -20,9 +22,13 @@ ENGLISH_HEAD_START = 4.0  # names and slang fit every language about as badly
 LAST_LATIN = 0x24F
 ISO_639_1 = {"iw": "he", "jw": "jv", "in": "id", "un": UNDETERMINED, "xx": UNDETERMINED}  # where CLD2 differs
 
+
+# A language is its number in this list. That of a post without words is -1, which also stands for `und`.
+_PAIRS = map("".join, product(ascii_lowercase, repeat=2))
+CODES = np.array([*dict.fromkeys([*LANGUAGES, *_PAIRS, UNDETERMINED])], object)
+NUMBERS = {code: number for number, code in enumerate(CODES)}
 NO_WORDS = -1
-_CODES = np.array([*LANGUAGES, UNDETERMINED])
-_GUESS = np.dtype([("language", np.int8), ("doubtful", bool), ("latin", bool)])
+_DOUBT = np.dtype([("post", np.int32), ("latin", bool)])
 
 
 @lru_cache(maxsize=1024)
@@ -39,27 +45,32 @@ def _evidence() -> tuple[Array, Array]:
     return arrays["evidence"], arrays["leads"]
 
 
-def identify(batch: Batch, stated: Sequence[str] = ()) -> tuple[Array, Array]:
-    """Each post's language, and whether it goes to the English model. What the source `stated` is believed."""
-    guesses = np.zeros(len(batch.starts), _GUESS)
-    _guess(batch, *_evidence(), guesses, np.empty(len(LANGUAGES), np.int32))
-    numbers, doubtful = guesses["language"], guesses["doubtful"]
-    languages, english = _CODES[numbers], numbers <= 0  # emoji and emoticons mean the same everywhere
+@lru_cache(maxsize=1024)
+def _number(stated: str) -> int:
+    return NUMBERS[language_code(stated)]
+
+
+def language_numbers(stated: Sequence[str]) -> Array:
+    return np.fromiter(map(_number, stated), np.int16, len(stated))
+
+
+def reads_as_english(languages: Array) -> Array:
+    """Posts without words do too, since emoji and emoticons mean the same everywhere."""
+    return languages <= NUMBERS[ENGLISH]
+
+
+def identify(batch: Batch, stated: Sequence[str] = ()) -> Array:
+    """Each post's language. What the source `stated` is believed."""
+    languages, doubts = np.empty(len(batch.starts), np.int16), np.empty(len(batch.starts), _DOUBT)
+    doubts = doubts[: _guess(batch, *_evidence(), languages, doubts, np.empty(len(LANGUAGES), np.int32))]
     if any(stated):
-        codes = np.array([language_code(tag) for tag in stated], languages.dtype)
-        is_stated = codes != UNDETERMINED
-        languages[is_stated], english[is_stated], doubtful[is_stated] = (
-            codes[is_stated],
-            codes[is_stated] == ENGLISH,
-            False,
-        )
-    if len(doubted := np.flatnonzero(doubtful)):
-        doubts = zip(
-            _words_only(batch, doubted), languages[doubted].tolist(), guesses["latin"][doubted].tolist(), strict=True
-        )
-        languages[doubted] = [_by_letters(*doubt) for doubt in doubts]
-        english[doubted] = languages[doubted] == ENGLISH
-    return languages, english
+        is_stated = (numbers := language_numbers(stated)) != NUMBERS[UNDETERMINED]
+        languages[is_stated], doubts = numbers[is_stated], doubts[~is_stated[doubts["post"]]]
+    if len(doubts):
+        posts = doubts["post"]
+        codes = map(_by_letters, _words_only(batch, posts), CODES[languages[posts]], doubts["latin"].tolist())
+        languages[posts] = [NUMBERS[code] for code in codes]
+    return languages
 
 
 def _by_letters(words: str, by_words: str, latin: bool) -> str:
@@ -88,40 +99,52 @@ def _copy_words(batch: Batch, letters: Array) -> int:
         for number in range(batch.starts[post], batch.ends[post]):
             if tokens.kind[number] == WORD:
                 letters[length], length = ord(" "), length + (tokens.start[number] > previous_end)
-                for i in range(tokens.start[number], tokens.end[number]):
-                    letters[length], length = (
-                        batch.characters.folded[i],
-                        length + (batch.characters.folded[i] != INVISIBLE),
-                    )
+                length = copy_visible(
+                    batch.characters.folded, tokens.start[number], tokens.end[number], letters, length
+                )
                 previous_end = tokens.end[number]
         letters[length], length = ord("\n"), length + 1
     return length
 
 
-@kernel
-def _guess(batch: Batch, evidence: Array, leads: Array, guesses: Array, sums: Array) -> None:
-    """Most posts are English even if each word is set against its own likeliest other language."""
-    tokens = batch.tokens
-    for post in range(len(guesses)):
-        lead = 0
-        for i in range(batch.starts[post], batch.ends[post]):
-            lead += leads[tokens.word[i]] * (tokens.kind[i] == WORD)
-        if lead * EVIDENCE_UNIT >= PLAIN_MARGIN:
+@step
+def _is_plainly_english(batch: Batch, leads: Array, post: int) -> bool:
+    """Most posts are, even if each word is set against its own likeliest other language."""
+    lead = 0
+    for i in between(batch.starts[post], batch.ends[post]):
+        lead += leads[batch.tokens.word[i]] * (batch.tokens.kind[i] == WORD)
+    return lead * EVIDENCE_UNIT >= PLAIN_MARGIN
+
+
+@step
+def _weigh_words(batch: Batch, evidence: Array, post: int, sums: Array) -> tuple[int, int, bool]:
+    """Sums the evidence for each language. Returns how many words and names there are, and if most letters are Latin."""
+    tokens, words, names, latin = batch.tokens, 0, 0, 0
+    sums[:] = 0
+    for i in between(batch.starts[post], batch.ends[post]):
+        if tokens.kind[i] == WORD:
+            words, names = words + 1, names + (tokens.casing[i] == CAPITALISED)
+            is_latin = batch.characters.folded[tokens.start[i]] <= LAST_LATIN
+            latin += (tokens.end[i] - tokens.start[i]) * (1 if is_latin else -2)
+            for language in range(len(LANGUAGES)):
+                sums[language] += evidence[tokens.word[i], language]
+    return words, names, latin > 0
+
+
+@fixed_kernel
+def _guess(batch: Batch, evidence: Array, leads: Array, languages: Array, doubts: Array, sums: Array) -> int:
+    """Returns how many guesses are in doubt."""
+    count = 0
+    for post in range(len(languages)):
+        languages[post] = 0
+        if _is_plainly_english(batch, leads, post):
             continue
-        sums[:] = 0
-        count, names, script = 0, 0, 0
-        for i in range(batch.starts[post], batch.ends[post]):
-            if tokens.kind[i] == WORD:
-                count, names = count + 1, names + (tokens.casing[i] == CAPITALISED)
-                script += (tokens.end[i] - tokens.start[i]) * (
-                    1 if batch.characters.folded[tokens.start[i]] <= LAST_LATIN else -2
-                )
-                for language in range(len(LANGUAGES)):
-                    sums[language] += evidence[tokens.word[i], language]
+        words, names, is_latin = _weigh_words(batch, evidence, post, sums)
         best, top, second = 0, sums[0] * EVIDENCE_UNIT + ENGLISH_HEAD_START, 0.0
         for language in range(1, len(LANGUAGES)):
             total = sums[language] * EVIDENCE_UNIT
             best, top, second = (language, total, top) if total > top else (best, top, max(second, total))
-        guess, is_plain = guesses[post], top - second >= PLAIN_MARGIN and top >= PLAIN_FIT * (count - names)
-        guess.language, guess.latin = best if count else NO_WORDS, script > 0
-        guess.doubtful = count > 0 and not (guess.latin and is_plain)
+        languages[post] = best if words else NO_WORDS
+        if words and not (is_latin and top - second >= PLAIN_MARGIN and top >= PLAIN_FIT * (words - names)):
+            doubts[count].post, doubts[count].latin, count = post, is_latin, count + 1
+    return count

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel, step
+from analyzers.compiled import between, fixed_kernel, prefetch, step
 from analyzers.hashing import find
 from analyzers.text import hashtags
 from analyzers.text.boundaries import Exceptions, token_at
@@ -34,7 +34,7 @@ from analyzers.text.tokens import EMOTICON, HASHTAG, HASHTAG_WORD, NUMBER, SIGN,
 from analyzers.text.words import WordModel
 
 _ATOM = np.dtype(
-    [("key", np.int64), ("start", np.int32), ("end", np.int32), ("word", np.int32), ("is_token", bool)], align=True
+    [("key", np.int64), ("start", np.uint32), ("end", np.uint32), ("word", np.int32), ("is_token", bool)], align=True
 )
 
 
@@ -62,9 +62,8 @@ def tokenize(texts: Sequence[str]) -> Batch:
     characters = alphabet().read(texts)
     room = len(characters.folded)  # for a token a character; memory costs only where it is used
     tokens, offsets = Tokens.empty(room), np.zeros(len(texts) + 1, np.int64)
-    _cut(characters, exceptions(), word_model(), np.empty(room, _ATOM), tokens, offsets, *hashtags.scratch())
-    tokens = Tokens(*(column[: offsets[-1]] for column in tokens))
-    mark_sentences(characters.folded, tokens, offsets)
+    count = _cut(characters, exceptions(), word_model(), np.empty(room, _ATOM), tokens, offsets, *hashtags.scratch())
+    tokens = tokens.first(count)
     return Batch(characters, tokens, Notes.blank(tokens), offsets[:-1], offsets[1:])
 
 
@@ -72,20 +71,21 @@ def tokenize(texts: Sequence[str]) -> Batch:
 def _find_atoms(text: Characters, first: int, last: int, atoms: Array) -> int:
     """Without a branch: each character is written to the open atom, which is left behind once it is whole."""
     count, start, letters = 0, first, 0
-    for i in range(first, last):
+    for i in between(first, last):
         letters = with_letter(letters, text.folded[i])
         atoms[count].key, atoms[count].start, atoms[count].end = letters, start, i + 1
         goes_on = (text.classes[i] >= DIGIT) & (text.classes[i + 1] >= DIGIT)
         count += ~goes_on & (text.classes[i] != SPACE) | (text.folded[i] == NEWLINE)
-        start, letters = start if goes_on else i + 1, letters * goes_on
+        start, letters = start if goes_on else i + 1, letters if goes_on else 0
     return count
 
 
 @step
 def _look_up(text: Characters, exceptions: Exceptions, words: WordModel, atoms: Array, count: int) -> None:
-    for number in range(count):
-        atom = atoms[number]
+    for atom in atoms[:count]:  # apart from the rest, so that cache misses overlap
         atom.key = finished(atom.key)
+        prefetch(words.table, atom.key & (len(words.table) - 1))
+    for atom in atoms[:count]:
         atom.word = find(words.table, atom.key)
         first, after = text.classes[atom.start], text.classes[atom.end]
         is_word = (first >= LOWER) & ~exceptions.needs_rules[atom.word]
@@ -156,7 +156,7 @@ def _apply_rules(
     return count, end
 
 
-@kernel
+@fixed_kernel
 def _cut(
     text: Characters,
     exceptions: Exceptions,
@@ -166,7 +166,7 @@ def _cut(
     offsets: Array,
     costs: Array,
     cuts: Array,
-) -> None:
+) -> int:
     count = offsets[0]
     for post in range(len(offsets) - 1):
         done, line_start = text.offsets[post], count
@@ -190,3 +190,5 @@ def _cut(
                 while done < atom.end:
                     count, done = _apply_rules(text, exceptions, words, tokens, count, done, costs, cuts)
         offsets[post + 1] = count
+        mark_sentences(text.folded, tokens, offsets[post], count)
+    return int(count)

@@ -1,5 +1,7 @@
 """A batch of texts as parallel arrays of tokens, which each stage of analysis fills in further."""
 
+from itertools import repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,9 @@ from analyzers.text.characters import Characters
 WORD, HASHTAG_WORD, NUMBER, SIGN, EMOJI, EMOTICON, HASHTAG, MENTION, LINK = range(9)
 LOWER_CASE, CAPITALISED, ALL_CAPITALS, STRETCHED = range(4)
 UNKNOWN, NO_SENSE = -1, -2  # in place of a row of the word model
+
+_TOKEN_TYPES = [np.dtype(kind) for kind in ("i8", "i4", "i4", "i4", "u1", "u1", "?")]
+_NOTE_TYPES = [np.dtype(kind) for kind in ("u1", "u1", "?", "i4", "f4", "u1")]
 
 
 class Tokens(NamedTuple):
@@ -26,7 +31,10 @@ class Tokens(NamedTuple):
 
     @classmethod
     def empty(cls, capacity: int) -> "Tokens":
-        return cls(*(np.empty(capacity, kind) for kind in ("i8", "i4", "i4", "i4", "u1", "u1", "?")))
+        return cls._make(map(np.empty, repeat(capacity), _TOKEN_TYPES))
+
+    def first(self, count: int) -> "Tokens":
+        return Tokens._make(map(itemgetter(slice(count)), self))
 
 
 class Notes(NamedTuple):
@@ -41,10 +49,9 @@ class Notes(NamedTuple):
 
     @classmethod
     def blank(cls, tokens: Tokens) -> "Notes":
-        tag, chunk, opens_chunk, valence, rules = (
-            np.zeros(len(tokens.key), kind) for kind in ("u1", "u1", "?", "f4", "u1")
-        )
-        return cls(tag, chunk, opens_chunk, tokens.word.copy(), valence, rules)
+        notes = cls._make(map(np.zeros, repeat(len(tokens.word)), _NOTE_TYPES))
+        notes.sense[:] = tokens.word
+        return notes
 
 
 class Batch(NamedTuple):

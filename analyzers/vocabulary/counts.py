@@ -1,17 +1,19 @@
 """Exact counts and mood of the commonest terms in each period, taken from indexes in bounded memory."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from analyzers.arrays import Array, offsets_of
-from analyzers.compiled import kernel
+from analyzers.compiled import between, kernel, prefetch
 from analyzers.hashing import empty_table, find, pair, put
 from analyzers.series.marks import DAY, HOUR, UNRATED
 from analyzers.text.tokenizer import alphabet
 from analyzers.vocabulary.index import PLACE_BITS, Index
+from analyzers.vocabulary.lines import Lines
 from analyzers.vocabulary.sequences import Sequences
 
 TERMS_A_PERIOD, TERMS_BY_HOUR = 20_000, 2_000
@@ -22,6 +24,9 @@ SKETCH_SLOTS = 1 << 21
 POSTS, RATED, SCORE = range(3)
 _ROW = np.dtype(
     [("period", np.int32), ("term", np.int32), ("sums", np.int64, (2, 3)), ("hours", np.uint32, 24)], align=True
+)
+_POST = np.dtype(
+    [("period", np.int32), ("score", np.int16), ("hour", np.uint8), ("repost", np.uint8), ("rated", np.uint8)]
 )
 
 
@@ -43,89 +48,104 @@ class Part(NamedTuple):
     periods: Array  # of each post; -1 leaves it out
 
 
-def count_terms(parts: Callable[[], Iterable[Part]], periods: int, phrases: Sequence[str]) -> list[TermCounts]:
-    """Counts words and the given phrases. With too many words, the rarest are shut out and `parts` is read again."""
-    sequences, phrase_keys = Sequences.of(phrases), alphabet().keys(phrases)
-    spelled = [phrase.encode() for phrase in phrases]
-    sketch, floor = np.ones(SKETCH_SLOTS, np.uint32), 0
-    while (counted := _count_all(parts(), sequences, phrase_keys, spelled, sketch > floor)) is None:
-        if not floor:  # a count-min sketch of one row: it can only overstate a word
-            sketch[:] = 0
-            for index, _, chosen in parts():
-                wanted = np.add.reduceat(
-                    chosen[index.postings >> PLACE_BITS] >= 0, offsets_of(index.counts)[:-1], dtype=np.uint32
-                )
-                np.add.at(sketch, index.keys % SKETCH_SLOTS, wanted)
-        floor = 2 * floor + 1
-    rows, names = counted
-    posts = rows["sums"][:, :, POSTS].sum(axis=1)
-    order = np.argsort(rows["period"].astype(np.int64) << 32 | (0xFFFFFFFF - posts))
-    bounds = offsets_of(np.bincount(rows["period"], minlength=periods))
-    results = []
-    for first, last in pairwise(bounds):
-        kept, dropped = np.split(order[first:last], [TERMS_A_PERIOD])
-        hours = rows["hours"][kept[:TERMS_BY_HOUR][posts[kept[:TERMS_BY_HOUR]] > 2]]
-        results.append(
-            TermCounts(
-                [names[row].decode() for row in kept.tolist()],
+class _Tally:
+    """A row for each term in each period, and the terms' names, a line a row."""
+
+    def __init__(self, phrases: Sequence[str], admitted: Array) -> None:
+        self._sequences, self._admitted = Sequences.of(phrases), admitted
+        self._phrase_keys, self._phrase_names = (
+            alphabet().keys(phrases),
+            "".join(f"{one}\n" for one in phrases).encode(),
+        )
+        self._table, self._rows, self._used = empty_table(MOST_ROWS), np.zeros(MOST_ROWS, _ROW), 0
+        self._names = bytearray()
+
+    def add(self, part: Part) -> bool:
+        """False if the rows have run out."""
+        phrases = Index(self._phrase_keys, *self._sequences.found_in(part.terms), self._phrase_names)
+        posts = _posts_of(part)
+        for terms, wanted in (
+            (part.terms, self._admitted[part.terms.keys % SKETCH_SLOTS]),
+            (phrases, np.ones(len(phrases.keys), bool)),
+        ):
+            used = _count(terms.keys, terms.counts, terms.postings, wanted, posts, self._table, self._rows, self._used)
+            if used < 0:
+                return False
+            self._names += Lines(terms.names).picked(self._rows["term"][self._used : used])
+            self._used = used
+        return True
+
+    def by_period(self, periods: int, floor: int) -> Iterator[TermCounts]:
+        rows = self._rows[: self._used]
+        posts = rows["sums"][:, 0, POSTS] + rows["sums"][:, 1, POSTS]
+        order = np.argsort(rows["period"].astype(np.int64) << 32 | (0xFFFFFFFF - posts))
+        bounds = offsets_of(np.bincount(rows["period"], minlength=periods))
+        spellings = Lines(bytes(self._names))
+        for first, last in pairwise(bounds):
+            kept, dropped = np.split(order[first:last], [TERMS_A_PERIOD])
+            hourly = kept[:TERMS_BY_HOUR][posts[kept[:TERMS_BY_HOUR]] > 2]
+            yield TermCounts(
+                spellings.picked(kept).decode().split("\n")[:-1],
                 rows["sums"][kept],
-                hours,
+                rows["hours"][hourly],
                 max(floor, int(posts[dropped].max(initial=0))),
             )
-        )
-    return results
 
 
-def _count_all(
-    parts: Iterable[Part], sequences: Sequences, phrase_keys: Array, phrases: Sequence[bytes], admitted: Array
-) -> tuple[Array, list[bytes]] | None:
-    table, rows, names = empty_table(MOST_ROWS), np.zeros(MOST_ROWS, _ROW), list[bytes]()
-    for index, marks, periods in parts:
-        words = (index.keys, index.counts, index.postings, admitted[index.keys % SKETCH_SLOTS])
-        found = (phrase_keys, *sequences.found_in(index), np.ones(len(phrases), bool))
-        for (keys, counts, postings, wanted), spellings in ((words, index.names.split(b"\n")), (found, phrases)):
-            used = _count(keys, counts, postings, wanted, marks, periods, table, rows, len(names))
-            if used < 0:
-                return None
-            names += [spellings[term] for term in rows["term"][len(names) : used].tolist()]
-    return rows[: len(names)], names
+def count_terms(parts: Callable[[], Iterable[Part]], periods: int, phrases: Sequence[str]) -> list[TermCounts]:
+    """Counts words and the given phrases. With too many words, the rarest are shut out and `parts` is read again."""
+    floor, tally = 0, _Tally(phrases, np.ones(SKETCH_SLOTS, bool))
+    sketch = cache(lambda: _sketch(parts()))
+    while not all(map(tally.add, parts())):
+        floor = 2 * floor + 1
+        tally = _Tally(phrases, sketch() > floor)
+    return list(tally.by_period(periods, floor))
+
+
+def _sketch(parts: Iterable[Part]) -> Array:
+    """A count-min sketch of one row: it can only overstate how often a word is used."""
+    sketch = np.zeros(SKETCH_SLOTS, np.uint32)
+    for index, _, periods in parts:
+        is_counted = periods[index.postings >> PLACE_BITS] >= 0
+        uses = np.add.reduceat(is_counted, offsets_of(index.counts)[:-1], dtype=np.uint32)
+        np.add.at(sketch, index.keys % SKETCH_SLOTS, uses)
+    return sketch
+
+
+def _posts_of(part: Part) -> Array:
+    """What each post adds to a row, worked out once and not for each of its words."""
+    marks, posts = part.marks, np.empty(len(part.marks), _POST)
+    posts["period"], posts["score"], posts["hour"] = part.periods, marks["score"], marks["time"] % DAY // HOUR
+    posts["repost"], posts["rated"] = marks["repost"], marks["label"] != UNRATED
+    return posts
 
 
 @kernel
 def _count(
-    keys: Array,
-    counts: Array,
-    postings: Array,
-    admitted: Array,
-    marks: Array,
-    periods: Array,
-    table: Array,
-    rows: Array,
-    used: int,
+    keys: Array, counts: Array, postings: Array, admitted: Array, posts: Array, table: Array, rows: Array, used: int
 ) -> int:
     """Adds each term's posts to its row for their period. Returns how many rows are used, or -1 if they run out."""
     end = 0
     for term in range(len(keys)):
         start, end = end, end + counts[term]
         last_post, last_period, number = -1, -1, -1
-        for i in range(start, end if admitted[term] else start):
-            post = postings[i] >> PLACE_BITS
-            if post == last_post or periods[post] < 0:
+        prefetch(table, pair(keys[min(term + 8, len(keys) - 1)], posts[0].period) & (len(table) - 1))
+        for i in between(start, end if admitted[term] else start):
+            post = posts[postings[i] >> PLACE_BITS]
+            if postings[i] >> PLACE_BITS == last_post or post.period < 0:
                 continue
-            if periods[post] != last_period:
-                key = pair(keys[term], periods[post])
+            if post.period != last_period:
+                key = pair(keys[term], post.period)
                 number = find(table, key)
                 if number < 0:
                     if used == len(rows):
                         return -1
                     number, used = used, used + 1
                     put(table, key, number)
-                    rows[number].period, rows[number].term = periods[post], term
-            last_post, last_period = post, periods[post]
-            mark, row = marks[post], rows[number]
-            kind = np.int64(mark.repost)
-            row.sums[kind, POSTS] += 1
-            row.sums[kind, RATED] += mark.label != UNRATED
-            row.sums[kind, SCORE] += mark.score
-            row.hours[mark.time % DAY // HOUR] += 1
+                    rows[number].period, rows[number].term = post.period, term
+            last_post, last_period, row = postings[i] >> PLACE_BITS, post.period, rows[number]
+            row.sums[post.repost, POSTS] += 1
+            row.sums[post.repost, RATED] += post.rated
+            row.sums[post.repost, SCORE] += post.score
+            row.hours[post.hour] += 1
     return used

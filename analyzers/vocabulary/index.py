@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, offsets_of, run_starts
-from analyzers.compiled import kernel, step
+from analyzers.compiled import between, kernel, prefetch, step
 from analyzers.hashing import empty_table, find, put
 from analyzers.text.characters import INVISIBLE, key_of
 from analyzers.text.tokens import HASHTAG, HASHTAG_WORD, LINK, MENTION, Batch
+from analyzers.vocabulary.lines import Lines
 
 PLACE_BITS = 16  # a posting is a post's number over a place in it
 MOST_POSTS = 1 << (32 - PLACE_BITS)
@@ -37,7 +38,7 @@ class Index(NamedTuple):
     def blocks(self) -> Iterator["Index"]:
         """Pieces small enough to fetch for one word."""
         offsets = offsets_of(self.counts)
-        name_offsets = np.append(0, np.flatnonzero(np.frombuffer(self.names, np.uint8) == ord("\n")) + 1)
+        name_offsets = Lines(self.names).offsets
         cuts = np.flatnonzero(run_starts(offsets[:-1] // BLOCK_POSTINGS) | (self.counts > BLOCK_POSTINGS))
         for first, last in pairwise([*cuts.tolist(), len(self.keys)]):
             postings, names = (
@@ -69,7 +70,7 @@ def index_of(batch: Batch, *, hashtag_words: bool = True) -> Index:
         terms = np.zeros(capacity, _TERM)
         found, count = _gather(batch, hashtag_words, empty_table(capacity), terms, numbers, postings)
     order = np.argsort(terms["key"][:found])
-    terms = terms[order]
+    terms = terms.take(order)
     places = np.empty(found, np.int64)
     places[order] = offsets_of(terms["count"])[:-1]
     grouped = np.empty(count, np.uint32)
@@ -94,8 +95,9 @@ def _gather(
     for post in range(len(batch.starts)):
         posting = post << PLACE_BITS
         last = batch.ends[post] - 1
-        for i in range(batch.starts[post], last + 1):
+        for i in between(batch.starts[post], last + 1):
             first, end, kind, following = tokens.start[i], tokens.end[i], tokens.kind[i], min(i + 1, last)
+            prefetch(table, tokens.key[min(i + 12, len(tokens.key) - 1)] & (len(table) - 1))
             has_words = (kind == HASHTAG) & (tokens.kind[following] == HASHTAG_WORD)
             is_one_word = has_words & (tokens.end[following] - tokens.start[following] == end - first - 1)
             is_visible = folded[first] != INVISIBLE

@@ -37,7 +37,9 @@ class _Piece(NamedTuple):
 
 def author_keys(names: Sequence[str]) -> Array:
     """Authors are the same whatever their letter case, and with or without an @."""
-    characters = alphabet().read([composed(name).removeprefix("@") for name in names])
+    if "@" in (letters := "".join(names)) or not letters.isascii():
+        names = [composed(name).removeprefix("@") for name in names]
+    characters = alphabet().read(names)
     return np.where(np.diff(characters.offsets) > 1, characters.keys(), NO_AUTHOR)
 
 

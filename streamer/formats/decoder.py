@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from streamer.events import Arrival, Deletion, Post, Reject
+from streamer.events import Arrival, Deletion, Post, Posts, Reject
 from streamer.formats import native
-from streamer.formats.dates import DateOrder, DateReader
+from streamer.formats.dates import LATEST, DateOrder, DateReader
 from streamer.formats.errors import BadRecordError
 from streamer.formats.fields import Record, field_reader, match_fields
 from streamer.formats.payloads import NotJsonError, parse, whole_characters
@@ -49,7 +49,12 @@ class Records:
     positions: Sequence[int]
     partition: str = ""
     size: int = 0  # roughly how much text they took
-    timestamps: Sequence[int] | None = None  # a broker's, which also makes the positions lasting
+    timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; with them, the positions are lasting
+
+    def time_of(self, number: int) -> int:
+        """Zero if the record has no usable timestamp."""
+        seconds = self.timestamps[number] // 1000 if self.timestamps else 0
+        return seconds if 0 < seconds <= LATEST else 0
 
 
 class Decoder:
@@ -71,13 +76,13 @@ class Decoder:
     def decode(self, records: Records, arrival: Arrival) -> None:
         posts = None if self._options.fields or self._options.plain_text else native.read_plain(records.values)
         if posts:
-            arrival.posts += posts
             self.may_be_text = False
-        else:
-            self._decode_each(records, arrival)
+        arrival.posts.extend(posts or self._decode_each(records, arrival))
 
-    def _decode_each(self, records: Records, arrival: Arrival) -> None:
-        now, read = int(time.time()), self._read_text if self._options.plain_text else self.read
+    def _decode_each(self, records: Records, arrival: Arrival) -> Posts:
+        """Returns the posts, and adds all else to the arrival."""
+        now, posts = int(time.time()), []
+        read = self._read_text if self._options.plain_text else self.read
         for number, raw in enumerate(records.values):
             try:
                 reading = read(raw)
@@ -90,13 +95,14 @@ class Decoder:
                         if not event.id:
                             event.id = self._made_up_id(event, records, number)
                         if not event.created_at:
-                            event.created_at = records.timestamps[number] if records.timestamps else now
-                        arrival.posts.append(event)
+                            event.created_at = records.time_of(number) or now
+                        posts.append(event)
             except (BadRecordError, msgspec.DecodeError, UnicodeError, OverflowError, RecursionError) as error:
                 reason = "the record is nested too deeply" if isinstance(error, RecursionError) else str(error)
                 arrival.rejects.append(
                     Reject(self.source, records.partition, records.positions[number], _storable(reason), _shown(raw))
                 )
+        return Posts.of(posts)
 
     def read(self, raw: Any) -> Reading:
         if type(raw) in (str, bytes) or raw is None:

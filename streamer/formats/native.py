@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from operator import attrgetter
 from typing import Annotated, Any
 
 from msgspec import DecodeError, Meta, Struct, convert, json, structs
 
-from streamer.events import Deletion, Erasure, Event, Post
+from analyzers.series.marks import DAY
+from streamer.events import Deletion, Erasure, Event, Post, Posts
 from streamer.formats.dates import LATEST, DateReader
 from streamer.formats.fields import NO_REPOST, Record
 from streamer.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
@@ -15,6 +15,7 @@ from streamer.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
 MARKER = "moodwatch"  # names the kind of any record that is more than a plain post
 
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _Name = Annotated[str, Meta(max_length=LONGEST_ID // 3)]
 
 
@@ -30,25 +31,39 @@ class _Plain(Struct, forbid_unknown_fields=True, gc=False):
 _decode_plain = json.Decoder(_Plain).decode
 
 
-def read_plain(values: Sequence[Any]) -> list[Post] | None:
+def read_plain(values: Sequence[Any]) -> Posts | None:
     """A shortcut for a batch of nothing but tidy, whole posts. None sends the batch the long way, record by record."""
     try:
         records = list(map(_decode_plain, values))
     except (DecodeError, UnicodeError, TypeError, RecursionError):
         return None
-    posts = [
-        Post(one.text, one.id, int(one.created_at.timestamp()), one.author, one.language, one.repost_of)
-        for one in records
-    ]
-    times, names = (
-        [post.created_at for post in posts],
-        "".join([post.id + post.author + post.repost_of for post in posts]),
+    ages = [record.created_at - _EPOCH for record in records]  # twice as quick as `timestamp`
+    posts = Posts(
+        text=[record.text for record in records],
+        id=[record.id for record in records],
+        created_at=[age.days * DAY + age.seconds for age in ages],
+        author=[record.author for record in records],
+        language=[record.language for record in records],
+        repost_of=[record.repost_of for record in records],
+        version=[0] * len(records),
+        alias=[""] * len(records),
     )
-    if not posts or min(times) <= 0 or max(times) > LATEST or max(map(len, values)) > LARGEST_RECORD:
-        return None
-    is_untidy = " " in names or "+" in names or ".0" in names or not names.isprintable()
-    is_untidy |= any(not NO_REPOST.isdisjoint(map(attrgetter(name), posts)) for name in ("id", "author", "repost_of"))
-    return None if is_untidy or any("\0" in post.text or post.text.isspace() for post in posts) else posts
+    return posts if posts and max(map(len, values)) <= LARGEST_RECORD and _is_tidy(posts) else None
+
+
+def _is_tidy(posts: Posts) -> bool:
+    """Whether the long way would change nothing."""
+    names = [*posts.id, *filter(None, posts.author), *filter(None, posts.repost_of)]
+    letters = "".join(names)
+    return (
+        min(posts.created_at) > 0
+        and max(posts.created_at) <= LATEST
+        and letters.isprintable()
+        and not any(sign in letters for sign in (" ", "+", ".0"))
+        and NO_REPOST.isdisjoint(names)
+        and not any(map(str.isspace, posts.text))
+        and "\0" not in "".join(posts.text)
+    )
 
 
 def encode(event: Event) -> bytes:

@@ -7,10 +7,9 @@ from analyzers.text.tokenizer import fold, tokenize
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.query import All, Phrases
 from analyzers.vocabulary.vectors import FEWEST_USES, Vectors, learn_vectors
-from streamer.batches import portions
 from streamer.queries.targets import default_analyzer
 from streamer.rows import ProposedWord, Related
-from streamer.samples import sample
+from streamer.samples import bounded, sample
 from streamer.store import posts, terms
 from streamer.store.database import Database
 
@@ -27,7 +26,7 @@ def _vectors(db: Database, wanted: list[str]) -> Vectors:
         own = sample(db, Phrases.of(*wanted), POSTS_OF_A_TERM).seqs if wanted else []
         texts = posts.texts(db, own) + posts.texts(db, sorted(set(sample(db, All([]), SAMPLE_POSTS).seqs) - set(own)))
         phrases = [phrase.term for phrase in terms.phrases(db)]
-    return learn_vectors(tokenize(texts[next(portions(texts), slice(0))]), [*wanted, *phrases])
+    return learn_vectors(tokenize(bounded(texts)), [*wanted, *phrases])
 
 
 def related(db: Database, wanted: list[str], limit: int) -> list[Related]:

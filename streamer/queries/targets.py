@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import accumulate
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from analyzers.text.language import ENGLISH
 from analyzers.vocabulary.query import Query
 from streamer import rows
 from streamer.queries.timeline import Window
-from streamer.samples import sample
+from streamer.samples import bounded, sample
 from streamer.store import posts
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
@@ -30,10 +29,7 @@ def default_analyzer() -> Analyzer:
 
 def targets_in(some: Sequence[StoredPost]) -> tuple[list[str], dict[str, list[Target]]]:
     """The texts that were read, and each term's targets, one a post."""
-    english = [post.text for post in some if post.language == ENGLISH]
-    texts = [
-        text for text, total in zip(english, accumulate(map(len, english)), strict=True) if total <= SAMPLE_CHARACTERS
-    ]
+    texts = bounded([post.text for post in some if post.language == ENGLISH], SAMPLE_CHARACTERS)
     analyzer, by_term = default_analyzer(), defaultdict[str, dict[int, Target]](dict)
     for target in find_targets(analyzer.reader.read(texts), texts, analyzer.models[ENGLISH]):
         # A handle that a post is addressed to stands beside every opinion, so it counts only where one is said of it.

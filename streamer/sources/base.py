@@ -7,7 +7,7 @@ from threading import Event
 from typing import Any
 
 from analyzers.errors import MoodwatchError
-from streamer.events import Arrival, Cursor, Post
+from streamer.events import Arrival, Cursor
 
 SavedCursors = Callable[[], dict[str, Cursor]]  # the source's stored cursors, by partition
 GATHER_SECONDS = 0.1  # a transaction for each post of a steady trickle would waste the disk
@@ -38,10 +38,10 @@ class Source:
         raise MoodwatchError(f"another run is reading {self.name} into this store; stop one of them")
 
 
-def note_progress(cursor: Cursor, posts: list[Post]) -> None:
+def note_progress(cursor: Cursor, created: list[int]) -> None:
     """Moves a live partition's event time. With a backlog it goes by the earliest post, as the rest may be as early."""
     now = time.time()
-    times = [post.created_at for post in posts if post.created_at <= now]
+    times = created if max(created, default=0) <= now else [at for at in created if at <= now]
     if times:
-        cursor.event_time = min(times) if cursor.behind else max(*times, cursor.event_time)
+        cursor.event_time = min(times) if cursor.behind else max(max(times), cursor.event_time)
         cursor.arrived_at = now

@@ -32,8 +32,8 @@ class _CheckedFile(io.FileIO):
 
 def _mend(arrival: Arrival, cut_id: str) -> None:
     """The last run met the file's last record half written. Now that it is whole, it replaces what was stored."""
-    if cut_id and arrival.posts and arrival.posts[0].id == cut_id:
-        arrival.posts[0].version += 1
+    if cut_id and arrival.posts.id[:1] == [cut_id]:
+        arrival.posts.version[0] += 1
     elif cut_id:
         arrival.deletions.append(Deletion(cut_id))
 
@@ -57,7 +57,7 @@ class FileSource(Source):
 
             def finished(*, behind: bool) -> Arrival:
                 # A mark holds the options too: read in another way, the same bytes are other posts.
-                last_id = arrival.posts[-1].id if arrival.posts and not arrival.rejects else ""
+                last_id = arrival.posts.id[-1] if arrival.posts and not arrival.rejects else ""
                 mark = f"{file.tell()} {file.checksum} {self._options_key()} {last_id}"
                 arrival.cursors = [(previous, Cursor(self.name, "", count, mark, behind=behind, seen_at=time.time()))]
                 arrival.progress = file.tell() / max(self._path.stat().st_size, 1)

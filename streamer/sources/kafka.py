@@ -25,7 +25,7 @@ SETTINGS = {
     "auto_offset_reset": "earliest",
     "isolation_level": "read_committed",
     "allow_auto_create_topics": False,
-    "max_poll_records": BATCH_POSTS,
+    "max_poll_records": 2000,  # few enough to be decoded within the processor's cache
     "fetch_max_bytes": BATCH_BYTES,
     "max_partition_fetch_bytes": 2 << 20,
     "metrics_enabled": False,
@@ -54,6 +54,16 @@ def _name(partition: TopicPartition) -> str:
     return f"{partition.topic}/{partition.partition}"
 
 
+def _records(partition: TopicPartition, messages: list[Any]) -> Records:
+    return Records(
+        [message.value for message in messages],
+        [message.offset for message in messages],
+        _name(partition),
+        sum([message.serialized_value_size for message in messages]),
+        [message.timestamp for message in messages],
+    )
+
+
 class KafkaSource(Source):
     """A cursor's mark is its topic's id, which tells a topic that was made again, and whether the topic holds JSON."""
 
@@ -78,13 +88,14 @@ class KafkaSource(Source):
             consumer.subscribe(self._cluster.topics, listener=self._assignments)
             surveyed = 0.0
             while not stop.is_set():
-                fetched = consumer.poll(timeout_ms=1000)
-                if self._seen_changes != self._assignments.changes:
+                arrival = self._gathered()
+                is_idle = not arrival.cursors
+                if self._is_reassigned():
+                    yield arrival if arrival.cursors else None
                     yield None  # batches under way are stored first
                     self._take_up(saved())
-                    fetched, surveyed = {}, 0.0
-                arrival = self._decoded(fetched)
-                if time.monotonic() > surveyed + REPORT_SECONDS or (self._kafka.until_idle and not fetched):
+                    arrival, surveyed = Arrival(), 0.0
+                if time.monotonic() > surveyed + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
                     self._survey(admin, arrival)
                     surveyed = time.monotonic()
                 yield arrival if arrival.cursors else None
@@ -157,24 +168,36 @@ class KafkaSource(Source):
                 name.startswith(f"{topic}/") and cursor.mark.endswith(" json") for name, cursor in saved.items()
             )
 
-    def _decoded(self, fetched: dict[TopicPartition, list[Any]]) -> Arrival:
-        arrival = Arrival()
-        for partition, messages in fetched.items():
-            cursor, decoder, first = self._cursors[partition], self._decoders[partition.topic], len(arrival.posts)
-            values, offsets = [message.value for message in messages], [message.offset for message in messages]
-            if offsets[0] > cursor.position:
-                arrival.lost += self._lost(partition, cursor.position)
-            decoder.may_be_text &= not any(value and value.startswith(b'{"') for value in values)
-            now = int(time.time())
-            stamps = [
-                message.timestamp // 1000 if 1000 <= message.timestamp < 1000 << 32 else now for message in messages
-            ]
-            decoder.decode(Records(values, offsets, _name(partition), timestamps=stamps), arrival)
-            cursor.mark = cursor.mark.partition(" ")[0] + ("" if decoder.may_be_text else " json")
-            cursor.behind = (self._consumer.highwater(partition) or 0) > offsets[-1] + 1
-            note_progress(cursor, arrival.posts[first:])
-            self._move(arrival, cursor, offsets[-1] + 1)
+    def _is_reassigned(self) -> bool:
+        return self._seen_changes != self._assignments.changes
+
+    def _gathered(self) -> Arrival:
+        """Waits for some records, then takes all that are waiting, up to a batch."""
+        arrival, count, size, patience = Arrival(), 0, 0, 1000
+        while count < BATCH_POSTS and size < BATCH_BYTES:
+            fetched = self._consumer.poll(timeout_ms=patience)
+            if not fetched or self._is_reassigned():
+                break
+            for partition, messages in fetched.items():
+                records = _records(partition, messages)
+                self._decode(partition, records, arrival)
+                count, size = count + len(messages), size + records.size
+            if not any(cursor.behind for cursor in self._cursors.values()):
+                break
+            patience = int(1000 * GATHER_SECONDS)
         return arrival
+
+    def _decode(self, partition: TopicPartition, records: Records, arrival: Arrival) -> None:
+        cursor, decoder, first = self._cursors[partition], self._decoders[partition.topic], len(arrival.posts)
+        if records.positions[0] > cursor.position:
+            arrival.lost += self._lost(partition, cursor.position)
+        if decoder.may_be_text and any(value and value.startswith(b'{"') for value in records.values):
+            decoder.may_be_text = False
+        decoder.decode(records, arrival)
+        cursor.mark = cursor.mark.partition(" ")[0] + ("" if decoder.may_be_text else " json")
+        cursor.behind = (self._consumer.highwater(partition) or 0) > records.positions[-1] + 1
+        note_progress(cursor, arrival.posts.created_at[first:])
+        self._move(arrival, cursor, records.positions[-1] + 1)
 
     def _lost(self, partition: TopicPartition, position: int) -> int:
         """A gap in offsets is a loss only if retention has passed it. Compaction and transactions leave gaps too."""

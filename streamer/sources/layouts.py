@@ -1,9 +1,9 @@
 """Tells how a text is laid out, and splits it into records."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from analyzers.errors import MoodwatchError
 from streamer.formats.decoder import ReadOptions, Records
@@ -90,9 +90,12 @@ def _looks_tabular(lines: list[str]) -> bool:
 def _line_records(blocks: Iterable[list[str]]) -> Iterator[Records]:
     first = 1
     for lines in blocks:
-        filled = [number for number, line in enumerate(lines) if line and not line.isspace()]
-        values: list[str | BadRecordError] = [lines[number] for number in filled]
-        if filled and len(longest := lines[filled[0]]) > LARGEST_RECORD:  # only the first can span blocks
-            values[0] = BadRecordError(f"the record is larger than {LARGEST_RECORD >> 20} MiB", longest[:1000])
-        yield Records(values, [first + number for number in filled])
+        values: list[Any] = lines
+        positions: Sequence[int] = range(first, first + len(lines))
+        if not all(lines) or any(map(str.isspace, lines)):
+            positions = [position for position, line in zip(positions, lines, strict=True) if line.strip()]
+            values = [lines[position - first] for position in positions]
+        if values and len(values[0]) > LARGEST_RECORD:  # only the first can span blocks
+            values[0] = BadRecordError(f"the record is larger than {LARGEST_RECORD >> 20} MiB", values[0][:1000])
+        yield Records(values, positions)
         first += len(lines)

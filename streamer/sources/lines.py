@@ -12,7 +12,7 @@ from analyzers.errors import MoodwatchError
 from streamer.compression import zstd
 from streamer.limits import LARGEST_RECORD
 
-BLOCK = 1 << 20
+BLOCK = 1 << 18  # small enough to be decoded within the processor's cache
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",

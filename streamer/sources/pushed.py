@@ -47,7 +47,7 @@ class PushedSource(Source):
                 size, deadline = size + last.size, min(deadline, time.monotonic() + GATHER_SECONDS)
             if size or arrival.posts or last is None or time.time() > cursor.seen_at + REPORT_SECONDS:
                 cursor.behind, cursor.seen_at, cursor.problem = not inbox.empty(), time.time(), self.problem
-                note_progress(cursor, arrival.posts)
+                note_progress(cursor, arrival.posts.created_at)
                 arrival.cursors = [(previous, structs.replace(cursor))]
             yield arrival if arrival.cursors else None
         if isinstance(last, Exception):

@@ -32,6 +32,9 @@ class Scored(NamedTuple):
     columns: Columns
 
 
+# Rows share these objects, which spares making a new one for each post.
+_LABELS = np.array(LABELS, object)
+_SCORES = np.array([*(score / SCORE_UNIT for score in range(-SCORE_UNIT, SCORE_UNIT + 1)), None], object)
 _SELECT = f"SELECT {', '.join(StoredPost._fields)} FROM posts"
 
 
@@ -61,10 +64,8 @@ def marks_of(posts: Sequence[StoredPost]) -> Array:
 
 
 def rating_columns(marks: Array) -> dict[str, Sequence[Any]]:
-    scores = (marks["score"] / SCORE_UNIT).tolist()
-    for unrated in np.flatnonzero(marks["label"] == UNRATED).tolist():
-        scores[unrated] = None
-    return {"label": np.array(LABELS, object)[marks["label"]].tolist(), "score": scores}
+    scores = np.where(marks["label"] == UNRATED, -1, marks["score"] + SCORE_UNIT)
+    return {"label": _LABELS[marks["label"]].tolist(), "score": _SCORES[scores].tolist()}
 
 
 def add(db: Database, scored: Scored) -> int:

@@ -7,8 +7,7 @@ from analyzers.text.tokenizer import tokenize
 from analyzers.vocabulary.ngrams import Grams, NgramModel
 from analyzers.vocabulary.phrases import find_phrases
 from analyzers.vocabulary.query import All, Query
-from streamer.batches import portions
-from streamer.samples import sample
+from streamer.samples import bounded, sample
 from streamer.store import backlog, counters, mood, posts, terms
 from streamer.store.database import Database
 from streamer.stretches import periods_with_posts
@@ -22,8 +21,7 @@ def language_model(db: Database, query: Query, since: int = 0) -> tuple[NgramMod
     """From a sample of the matching posts, and how many posts each sampled one stands for."""
     with db.reading():
         chosen = sample(db, query, SAMPLE_POSTS, since)
-        texts = posts.texts(db, chosen.seqs)
-    texts = texts[next(portions(texts), slice(0))]
+        texts = bounded(posts.texts(db, chosen.seqs))
     return NgramModel(Grams.of(tokenize(texts))), chosen.posts / max(len(texts), 1)
 
 

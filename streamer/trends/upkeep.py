@@ -7,6 +7,7 @@ import numpy as np
 
 from analyzers.arrays import is_among
 from analyzers.series.marks import DAY
+from analyzers.text.language import language_numbers
 from analyzers.text.tokenizer import tokenize
 from streamer.batches import columns_of, portions
 from streamer.limits import BATCH_POSTS
@@ -50,7 +51,7 @@ def rebuild(db: Database, outlines: list[Outline]) -> None:
                 tokenize(texts[part]),
                 posts.marks_of(some),
                 [post.author for post in some],
-                [post.language for post in some],
+                language_numbers([post.language for post in some]),
             )
         )
         new[-1].origins["seq"] = [post.seq for post in some]

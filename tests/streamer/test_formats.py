@@ -129,9 +129,8 @@ def test_events_that_are_no_posts_are_skipped():
 
 def test_a_field_mapping_follows_dotted_paths():
     record = {"key": 7, "doc": {"parts": [{"words": "hello"}], "at": TEN}}
-    assert decode(record, fields={"text": "doc.parts.0.words", "created_at": "doc.at", "id": "key"}).posts == [
-        Post("hello", "7", TEN)
-    ]
+    arrival = decode(record, fields={"text": "doc.parts.0.words", "created_at": "doc.at", "id": "key"})
+    assert list(arrival.posts) == [Post("hello", "7", TEN)]
 
 
 def test_json_behind_a_schema_id_is_read():
@@ -162,7 +161,7 @@ def test_a_bad_record_is_rejected_with_its_reason(record, reason):
 
 def test_made_up_ids_are_stable_and_keep_twins_apart():
     records = [{"text": "Great!", "date": "2026-03-14"}] * 2
-    assert len({one.id for one in decode(*records).posts + decode(*records).posts}) == 2
+    assert len({*decode(*records).posts.id, *decode(*records).posts.id}) == 2
 
 
 def test_our_own_records_come_back_as_they_went():
