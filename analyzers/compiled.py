@@ -75,7 +75,7 @@ def step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 @step
 def between(first: int, end: int) -> range:
-    """A range that the compiler knows is never negative, so that it does not test each index for counting from the end."""
+    """A range that the compiler can see is never negative, so that indexing need not allow for that."""
     return range(max(first, 0), end)
 
 

@@ -7,13 +7,13 @@ if TYPE_CHECKING:
     from analyzers.errors import MoodwatchError
     from streamer.monitor import Monitor
     from streamer.rows import Watch
-    from streamer.scoring import Scorer
+    from streamer.scoring.scorer import Scorer
 
 __all__ = ["Monitor", "MoodwatchError", "Scorer", "Watch"]
 _HOMES = {
     "Monitor": "streamer.monitor",
     "MoodwatchError": "analyzers.errors",
-    "Scorer": "streamer.scoring",
+    "Scorer": "streamer.scoring.scorer",
     "Watch": "streamer.rows",
 }
 

@@ -1,8 +1,7 @@
 """From posts to what the store keeps of them: rows, columns and an index."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise, starmap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,23 +14,15 @@ from analyzers.series.voices import wordings
 from analyzers.text.characters import Characters, composed
 from analyzers.text.language import CODES
 from analyzers.text.tokens import Batch
-from analyzers.vocabulary.index import MOST_POSTS, index_of
+from analyzers.vocabulary.index import index_of
 from analyzers.vocabulary.query_parser import author_keys
 from streamer.events import Posts
-from streamer.limits import BATCH_CHARACTERS
+from streamer.portions import portions
 from streamer.store.posts import Scored, rating_columns
 from streamer.store.segments import Columns
 
 _RETWEET = re.compile(r"RT (@\w{1,100})")
 _STORED_CODES = CODES.astype(ORIGIN["language"])
-
-
-def portions(texts: Sequence[str]) -> Iterator[slice]:
-    """Stretches of about equal size that can each be analysed at once, in bounded memory."""
-    room = np.fromiter(map(len, texts), np.int64, len(texts)).clip(BATCH_CHARACTERS // (MOST_POSTS - 2) + 1).cumsum()
-    total = int(room.max(initial=0))
-    limits = np.linspace(0, total, -(-total // BATCH_CHARACTERS) + 1)
-    return starmap(slice, pairwise(np.unique(room.searchsorted(limits, "right")).tolist()))
 
 
 def prepared(posts: Posts) -> list[Posts]:

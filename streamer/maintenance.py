@@ -9,11 +9,13 @@ from analyzers.errors import MoodwatchError
 from analyzers.text.language import CODES
 from analyzers.vocabulary.query_parser import author_keys
 from streamer.alerts.job import AlertJob
-from streamer.batches import columns_of, marks_of, portions, prepared, score_posts
+from streamer.batches import marks_of, prepared, score_posts
 from streamer.events import Arrival
-from streamer.formats.decoder import Decoder, ReadOptions, Records
+from streamer.formats.decoder import Decoder
+from streamer.formats.records import ReadOptions, Records
 from streamer.intake import Intake
-from streamer.scoring import Scorer
+from streamer.portions import portions
+from streamer.scoring.scorer import Scorer
 from streamer.store import counters, models, posts, rejects, segments
 from streamer.store.database import Database
 from streamer.trends import upkeep
@@ -39,7 +41,7 @@ def rescore(db: Database, scorer: Scorer) -> Iterator[int]:
             counters.put(db, "rescoring", 1)  # it keeps them paused if this is cut short
         for outline in segments.outlines(db):
             with db.writing():
-                done += _rescore_segment(db, segments.Segment(db, outline), scorer, model)
+                done += _rescore_segment(db, outline, scorer, model)
             yield done
         with db.writing():
             horizon = counters.get(db, "pruned_before")
@@ -52,16 +54,14 @@ def rescore(db: Database, scorer: Scorer) -> Iterator[int]:
     TrackJob(db).finish()
 
 
-def _rescore_segment(db: Database, segment: segments.Segment, scorer: Scorer, model: int) -> int:
-    kept, new = posts.by_seq(db, segment.origins["seq"][segment.within(0, 2**32)].tolist()), []
+def _rescore_segment(db: Database, outline: segments.Outline, scorer: Scorer, model: int) -> int:
+    kept = posts.by_seq(db, segments.Segment(db, outline).seqs_within().tolist())
     for part in portions(texts := [post.text for post in kept]):
         some = kept[part]
         analysis, old = scorer.analyzer.analyze(texts[part], [post.language for post in some]), posts.marks_of(some)
         marks = marks_of(analysis, old["time"], old["repost"])
         posts.rerate(db, some, marks, CODES[analysis.languages].tolist(), model)
-        new.append(columns_of(analysis.batch, marks, [post.author for post in some], analysis.languages))
-        new[-1].origins["seq"] = [post.seq for post in some]
-    segments.replace(db, [segment], new)
+    upkeep.rebuild(db, [outline])
     return len(kept)
 
 

@@ -18,7 +18,7 @@ from streamer.store import alerts, open_store, outbox, rejects, watches
 if TYPE_CHECKING:
     from analyzers.vocabulary.query import Query
     from streamer.intake import Totals
-    from streamer.scoring import Scorer
+    from streamer.scoring.scorer import Scorer
 
 
 def _parsed(query: str) -> "Query | None":
@@ -50,9 +50,9 @@ class Monitor:
 
     def run(self, *sources: str | Path, scorer: "Scorer | None" = None) -> "Totals":
         """Reads files, or topics until they are caught up, and finishes the alerts and term counts."""
-        from streamer.formats.decoder import ReadOptions
+        from streamer.formats.records import ReadOptions
         from streamer.pipeline import Pipeline
-        from streamer.scoring import Scorer
+        from streamer.scoring.scorer import Scorer
         from streamer.sources import open_source
         from streamer.sources.base import KafkaOptions
 

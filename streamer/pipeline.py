@@ -12,6 +12,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 from threading import Event
 
 from streamer.alerts.delivery import Courier
@@ -21,7 +22,7 @@ from streamer.batches import prepared, score_posts
 from streamer.events import Arrival, Posts
 from streamer.intake import Intake, Totals
 from streamer.jobs import Job, finish, patiently, running
-from streamer.scoring import Scorer
+from streamer.scoring.scorer import Scorer
 from streamer.sources.base import Source
 from streamer.store import counters, cursors
 from streamer.store.database import Database
@@ -43,14 +44,16 @@ class Pipeline:
         jobs: bool = True,
         stop: Event | None = None,
     ) -> None:
-        """`keep` is how many seconds of posts to keep; with None, all are."""
+        """`keep` is how many seconds of posts to keep; with None, all are. Without `jobs`, it only reads and stores."""
         self.stop = stop or Event()
         self.on_progress: Callable[[Totals], None] = lambda _: None
-        self._db, self._scorer, self._intake = db, scorer, patiently(partial(Intake, db, scorer.description), self.stop)
-        self._jobs: list[Job] = [TrackJob(db, keep)] if track else []
-        self._jobs += [AlertJob(db, [target.name for target in targets]), *(Courier(db, target) for target in targets)]
-
-        self._jobs *= jobs
+        self._db, self._scorer = db, scorer
+        self._intake = patiently(partial(Intake, db, scorer.description), self.stop)
+        self._jobs: list[Job] = []
+        if jobs:
+            self._jobs += [AlertJob(db, [target.name for target in targets]), *(Courier(db, one) for one in targets)]
+        if jobs and track:
+            self._jobs.append(TrackJob(db, keep))
 
     @property
     def default_group(self) -> str:
@@ -75,21 +78,23 @@ class Pipeline:
         finish(self._jobs, self.stop)
 
     def _follow(self, sources: list[Source]) -> None:
-        under_way: deque[Future[None]] = deque()
         try:
             for source in sources:
-                saved = partial(patiently, partial(cursors.saved, self._db, source.name), self.stop)
-                for arrival in source.arrivals(saved, self.stop):
-                    if arrival:
-                        scored = [self._analyst.submit(self._score, posts) for posts in prepared(arrival.posts)]
-                        under_way.append(self._writer.submit(self._store, source, arrival, scored))
-                    while under_way and (not arrival or len(under_way) > BATCHES_UNDER_WAY or under_way[0].done()):
-                        under_way.popleft().result()
-                while under_way:
-                    under_way.popleft().result()
+                self._read(source)
         except BaseException:
             self.stop.set()
             raise
+
+    def _read(self, source: Source) -> None:
+        under_way: deque[Future[None]] = deque()
+        saved = partial(patiently, partial(cursors.saved, self._db, source.name), self.stop)
+        for arrival in chain(source.arrivals(saved, self.stop), [None]):
+            if arrival:
+                scored = [self._analyst.submit(self._score, posts) for posts in prepared(arrival.posts)]
+                under_way.append(self._writer.submit(self._store, source, arrival, scored))
+            most = BATCHES_UNDER_WAY if arrival else 0
+            while under_way and (len(under_way) > most or under_way[0].done()):
+                under_way.popleft().result()
 
     def _score(self, posts: Posts) -> Scored:
         return score_posts(self._scorer.analyzer, self._intake.model, posts)

@@ -19,13 +19,11 @@ class Fleet:
     """Runs that share a topic and a store."""
 
     def __init__(self, topic, store, broker, postgres, size, seed=1):
-        self.topic, self.store, self.broker, self.postgres, self.rng = (
-            topic,
-            store,
-            broker,
-            postgres,
-            random.Random(seed),
-        )
+        self.topic = topic
+        self.store = store
+        self.broker = broker
+        self.postgres = postgres
+        self.rng = random.Random(seed)
         settings = [
             f"session.timeout.ms={1000 * SESSION_SECONDS}",
             "heartbeat.interval.ms=500",

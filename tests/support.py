@@ -19,20 +19,7 @@ COMMAND = [sys.executable, "-m", "streamer"]
 MINUTE, HOUR, DAY = 60, 3600, 86400
 START = 1_740_787_200  # Saturday 1 March 2025
 
-THINGS = [
-    "bus",
-    "coffee",
-    "library",
-    "market",
-    "park",
-    "museum",
-    "train",
-    "bakery",
-    "garden",
-    "cinema",
-    "pool",
-    "harbour",
-]
+THINGS = ("bus coffee library market park museum train bakery garden cinema pool harbour").split()
 WORDS = {
     1: ["wonderful", "great", "lovely", "excellent"],
     0: ["open", "there", "listed", "nearby"],

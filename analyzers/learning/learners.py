@@ -75,10 +75,8 @@ def _maxent(lesson: Lesson, offsets: Array | float = 0.0) -> tuple[Array, Array]
     matrix, sizes = lesson.matrix(), lesson.sizes()
     leaning = np.ptp(naive_bayes.multinomial(lesson.counts())[0][:, sizes > 0], axis=1)
     scales = (0.3 + leaning)[:, None] / np.sqrt(max(matrix.nnz / len(lesson.labels), 1))
-    wanted, shares = (
-        np.eye(CLASSES)[lesson.labels],
-        (len(lesson.labels) / np.count_nonzero(sizes) / sizes[lesson.labels])[:, None],
-    )
+    wanted = np.eye(CLASSES)[lesson.labels]
+    shares = (len(lesson.labels) / np.count_nonzero(sizes) / sizes[lesson.labels])[:, None]
 
     def loss(flat: Array) -> tuple[float, Array]:
         parameters = flat.reshape(-1, CLASSES)

@@ -77,9 +77,7 @@ def _model(header: dict[str, Any], arrays: dict[str, Array]) -> Model:
         or len(model.weights) >= 1 << 24
     ):
         raise ValueError("its weights do not fit its features")
-    if not all(np.isfinite(array).all() for array in arrays.values()) or model.logits(tokenize(["a trial"])).shape != (
-        1,
-        CLASSES,
-    ):
+    is_finite = all(np.isfinite(array).all() for array in arrays.values())
+    if not is_finite or model.logits(tokenize(["a trial"])).shape != (1, CLASSES):
         raise ValueError("its numbers make no sense")
     return Adapted(Blend.load(), model) if header["adapts"] else model

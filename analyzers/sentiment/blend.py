@@ -1,6 +1,7 @@
 """The default model: a maximum-entropy layer over the lexicon, naive Bayes and word windows."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ VOTE_LIMIT = 3.0  # what is said this strongly gets half of the most that a vote
 WEIGHT_UNIT = 1 / 2048
 
 
+@cache
 def shipped_bayes() -> LinearModel:
     arrays = models.load("bayes")
     return LinearModel(Vocabulary(arrays["keys"], WORDS), arrays["weights"].astype("f4"), arrays["bias"])
@@ -41,6 +43,7 @@ class Blend:
     bias: Array
 
     @classmethod
+    @cache
     def load(cls) -> "Blend":
         arrays = models.load("blend")
         windows = Windows.folded(*(arrays[name] for name in ("keys", "vectors", "convolution", "cues")))
@@ -58,11 +61,9 @@ class Blend:
     def token_weights(self, batch: Batch) -> Array:
         """Each token's share of the positive logit less the negative. With the bias, they add up to it."""
         channels = (self.channel_weights[2] - self.channel_weights[0].astype(float)) * WEIGHT_UNIT / SCALE
-        features, sayings, weights = (
-            self.bayes.vocabulary.features(batch),
-            np.zeros((batch.size, VOTES)),
-            np.zeros(batch.size),
-        )
+        features = self.bayes.vocabulary.features(batch)
+        sayings = np.zeros((batch.size, VOTES))
+        weights = np.zeros(batch.size)
         sayings[:, 0] = batch.notes.valence
         np.add.at(sayings[:, 1:], features.origins, self.bayes.weights[features.values])
         rows, _ = self.windows.inputs(batch)

@@ -13,18 +13,7 @@ from analyzers.syntax.tags import tag_bits
 from analyzers.text.tokenizer import tokenize, word_model
 from analyzers.text.tokens import HASHTAG, NO_SENSE, UNKNOWN, Batch, Tokens
 
-ROLES = (
-    "none",
-    "opinion",
-    "negator",
-    "booster",
-    "contrast",
-    "concession",
-    "face",
-    "own",
-    "name",
-    "name_if_capitalised",
-)
+ROLES = ("none opinion negator booster contrast concession face own name name_if_capitalised").split()
 NONE, OPINION, NEGATOR, BOOSTER, CONTRAST, CONCESSION, FACE, OWN, NAME, NAME_IF_CAPITALISED = range(len(ROLES))
 # Bits that say at a glance whether a word needs a closer look.
 IS_ENTRY, OPENS_PHRASE, SECOND_IN_PHRASE, IS_NAME, IS_NAME_IF_CAPITALISED = (1 << bit for bit in range(5))
@@ -71,9 +60,8 @@ class Entries(NamedTuple):
         flag_of_role = np.array([0, *[IS_ENTRY] * (NAME - 1), IS_NAME, IS_NAME_IF_CAPITALISED])
         flags = words.by_row(keys, flag_of_role[rows["role"]] | OPENS_PHRASE * rows["goes_on"], 0, "u1")
         flags[batch.tokens.word[np.flatnonzero(is_opening) + 1]] |= SECOND_IN_PHRASE
-        if (batch.tokens.word[batch.starts[len(rules) - len(own) :]] == UNKNOWN).any() or any(
-            "#" in phrase for phrase in own
-        ):
+        own_openings = batch.tokens.word[batch.starts[len(rules) - len(own) :]]
+        if UNKNOWN in own_openings or any("#" in phrase for phrase in own):
             flags[UNKNOWN] |= IS_ENTRY
         return cls(table_of(keys), rows, flags, words.keys)
 

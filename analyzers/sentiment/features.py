@@ -78,10 +78,8 @@ def _extract(batch: Batch, word_keys: Array, grain: int, features: Features) -> 
     for post in range(len(batch.starts)):
         previous, had_sense = 0, False
         for i in between(batch.starts[post], batch.ends[post]):
-            key, has_sense = (
-                word_keys[notes.sense[i]] + tokens.key[i] * (notes.sense[i] == UNKNOWN),
-                notes.sense[i] != NO_SENSE,
-            )
+            key = word_keys[notes.sense[i]] + tokens.key[i] * (notes.sense[i] == UNKNOWN)
+            has_sense = notes.sense[i] != NO_SENSE
             count = _add(features, count, key ^ NEGATION * (notes.rules[i] & NEGATED), i, has_sense)
             if grain >= PAIRS:
                 count = _add(features, count, pair(previous, key), i, has_sense & had_sense & ~tokens.opens_sentence[i])

@@ -146,12 +146,8 @@ def find_targets(batch: Batch, texts: list[str], model: Model) -> list[Target]:
     for weight, spans in zip((CLAUSE_WEIGHT, SENTENCE_WEIGHT), contexts, strict=True):
         # Many targets share a clause, and a long one must not be read once for each.
         bounds, places = np.unique([(span.start, span.stop) for span in spans], axis=0, return_inverse=True)
-        scores += (
-            weight
-            * (
-                softmax(model.logits(batch._replace(starts=bounds[:, 0].copy(), ends=bounds[:, 1].copy()))) @ [-1, 0, 1]
-            )[places.ravel()]
-        )
+        logits = model.logits(batch._replace(starts=bounds[:, 0].copy(), ends=bounds[:, 1].copy()))
+        scores += weight * (softmax(logits) @ [-1, 0, 1])[places.ravel()]
     return [
         target._replace(score=score)
         for target, score in zip(targets, scores.clip(-1, 1).tolist(), strict=True)

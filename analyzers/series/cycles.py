@@ -72,10 +72,8 @@ def find_cycles(
     if len(used) < 2 or known[span := slice(used[0], used[-1] + 1)].sum() < FEWEST_STEPS:
         return []
     times, values, known = times[span], np.where(known, values, 0)[span], known[span]
-    grid, bar = (
-        grid_of(times, tamed(values[None], known, least) if relative else values[None], known),
-        -np.log(SIGNIFICANCE / tested),
-    )
+    grid = grid_of(times, tamed(values[None], known, least) if relative else values[None], known)
+    bar = -np.log(SIGNIFICANCE / tested)
     fits = _fits(grid, bar)
     found = [_described(grid, one, fits, values, relative=relative) for one in fits]
     return sorted((cycle for cycle in found if cycle.strength >= LEAST_STRENGTH), key=lambda cycle: -cycle.strength)

@@ -4,6 +4,7 @@ After Brants, "TnT" (2000): unknown words are judged by their suffix and capital
 trigrams, frequent words have states of their own, which is as accurate and several times faster.
 """
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Tagger(NamedTuple):
         )
 
     @classmethod
+    @cache
     def load(cls) -> "Tagger":
         return cls.of(models.load("tagger"))
 
@@ -114,10 +116,8 @@ def _tag(tagger: Tagger, batch: Batch, rows: Array, backs: Array) -> None:
                 _step(tagger, d, states, scores),
             )
             backs[i] = ways[0] & LOW | (ways[1] & LOW) << 2 | (ways[2] & LOW) << 4 | (ways[3] & LOW) << 6
-            states, scores = (
-                (a.state, b.state, c.state, d.state),
-                (ways[0] & ~LOW, ways[1] & ~LOW, ways[2] & ~LOW, ways[3] & ~LOW),
-            )
+            states = (a.state, b.state, c.state, d.state)
+            scores = (ways[0] & ~LOW, ways[1] & ~LOW, ways[2] & ~LOW, ways[3] & ~LOW)
         chosen = _best_way(tagger.arrivals[BOUNDARY], states, scores) & LOW
         for i in range(last - 1, first - 1, -1):
             batch.notes.tag[i] = tagger.tags[choices[rows[i], chosen].state]

@@ -53,9 +53,8 @@ class Exceptions(NamedTuple):
         kinds = {"emoticons": EMOTICON, "whole": WORD, "signs": SIGN, "links": LINK}
         whole = {form: kind for name, kind in kinds.items() for form in lists[name]}
         forms = {form[:end]: UNFINISHED for form in whole for end in range(1, len(form))} | whole
-        openings = [re.split(r"[\W_]", form)[0] for form in whole] + [
-            split.replace("|", "") for split in lists["splits"]
-        ]
+        splits = [split.replace("|", "") for split in lists["splits"]]
+        openings = [re.split(r"[\W_]", form)[0] for form in whole] + splits
         needs_rules = words.by_row(alphabet.keys(openings), 1, 0, "?")
         needs_rules[UNKNOWN] = True
         clitics, prefixes, extensions, units = (
@@ -64,7 +63,7 @@ class Exceptions(NamedTuple):
         return cls(
             table_of(alphabet.keys(list(forms))),
             np.array(list(forms.values())),
-            table_of(alphabet.keys([split.replace("|", "") for split in lists["splits"]])),
+            table_of(alphabet.keys(splits)),
             np.array([split.index("|") for split in lists["splits"]]),
             clitics,
             prefixes,

@@ -118,7 +118,7 @@ def _is_plainly_english(batch: Batch, leads: Array, post: int) -> bool:
 
 @step
 def _weigh_words(batch: Batch, evidence: Array, post: int, sums: Array) -> tuple[int, int, bool]:
-    """Sums the evidence for each language. Returns how many words and names there are, and if most letters are Latin."""
+    """Sums the evidence for each language. Returns the numbers of words and names, and if the script is Latin."""
     tokens, words, names, latin = batch.tokens, 0, 0, 0
     sums[:] = 0
     for i in between(batch.starts[post], batch.ends[post]):

@@ -96,12 +96,10 @@ def _look_up(text: Characters, exceptions: Exceptions, words: WordModel, atoms: 
 @step
 def _place(text: Characters, tokens: Tokens, number: int, start: int, end: int, kind: int) -> None:
     has_capital = text.classes[start] == UPPER
-    tokens.start[number], tokens.end[number], tokens.kind[number], tokens.opens_sentence[number] = (
-        start,
-        end,
-        kind,
-        False,
-    )
+    tokens.start[number] = start
+    tokens.end[number] = end
+    tokens.kind[number] = kind
+    tokens.opens_sentence[number] = False
     tokens.casing[number] = has_capital + (has_capital & (text.classes[end - 1] == UPPER) & (end - start > 1))
 
 
@@ -174,14 +172,8 @@ def _cut(
         _look_up(text, exceptions, words, atoms, found)
         for atom in atoms[:found]:
             if atom.is_token & (atom.start >= done):
-                _place(
-                    text,
-                    tokens,
-                    count,
-                    atom.start,
-                    atom.end,
-                    WORD + (SIGN - WORD) * (text.classes[atom.start] == PUNCTUATION),
-                )
+                kind = SIGN if text.classes[atom.start] == PUNCTUATION else WORD
+                _place(text, tokens, count, atom.start, atom.end, kind)
                 tokens.key[count], tokens.word[count], count = atom.key, atom.word, count + 1
             elif text.folded[atom.start] == NEWLINE:  # one ends every post
                 tokens.opens_sentence[line_start], line_start = True, count

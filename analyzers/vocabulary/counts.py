@@ -53,10 +53,8 @@ class _Tally:
 
     def __init__(self, phrases: Sequence[str], admitted: Array) -> None:
         self._sequences, self._admitted = Sequences.of(phrases), admitted
-        self._phrase_keys, self._phrase_names = (
-            alphabet().keys(phrases),
-            "".join(f"{one}\n" for one in phrases).encode(),
-        )
+        self._phrase_keys = alphabet().keys(phrases)
+        self._phrase_names = "".join(f"{one}\n" for one in phrases).encode()
         self._table, self._rows, self._used = empty_table(MOST_ROWS), np.zeros(MOST_ROWS, _ROW), 0
         self._names = bytearray()
 

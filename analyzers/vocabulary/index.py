@@ -41,10 +41,8 @@ class Index(NamedTuple):
         name_offsets = Lines(self.names).offsets
         cuts = np.flatnonzero(run_starts(offsets[:-1] // BLOCK_POSTINGS) | (self.counts > BLOCK_POSTINGS))
         for first, last in pairwise([*cuts.tolist(), len(self.keys)]):
-            postings, names = (
-                self.postings[offsets[first] : offsets[last]],
-                self.names[name_offsets[first] : name_offsets[last]],
-            )
+            postings = self.postings[offsets[first] : offsets[last]]
+            names = self.names[name_offsets[first] : name_offsets[last]]
             yield Index(self.keys[first:last], self.counts[first:last], postings, names)
 
     def spellings(self) -> list[str]:
@@ -101,10 +99,9 @@ def _gather(
             has_words = (kind == HASHTAG) & (tokens.kind[following] == HASHTAG_WORD)
             is_one_word = has_words & (tokens.end[following] - tokens.start[following] == end - first - 1)
             is_visible = folded[first] != INVISIBLE
-            forms = (is_visible & (kind != LINK) & ((kind != HASHTAG_WORD) | hashtag_words)) + (
-                ((kind == HASHTAG) | (kind == MENTION)) & ~is_one_word & hashtag_words
-            )
-            for start in range(first, first + forms):
+            as_it_stands = is_visible & (kind != LINK) & ((kind != HASHTAG_WORD) | hashtag_words)
+            without_its_sign = ((kind == HASHTAG) | (kind == MENTION)) & ~is_one_word & hashtag_words
+            for start in range(first, first + as_it_stands + without_its_sign):
                 key = tokens.key[i] if start == first else key_of(folded, start, end)
                 number = find(table, key)
                 if number < 0:

@@ -10,7 +10,7 @@ from streamer.frontier import frontier
 from streamer.rows import Watch
 from streamer.store import backlog, counters, models, mood, watches
 from streamer.store.database import Database
-from streamer.stretches import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+from streamer.store.stretches import STRETCH_POSTS, Stretch, grouped, periods_with_posts
 
 REVISION_SECONDS = 60  # between passes over old changes, such as deletions, which must not hold up the present
 
@@ -53,10 +53,8 @@ class AlertJob:
         db = self._db
         if not until or counters.get(db, "rescoring"):
             return
-        new, changed = (
-            watches.unready(db),
-            [block for block in backlog.pending(db, "alerts", until) if block.start >= since],
-        )
+        new = watches.unready(db)
+        changed = [block for block in backlog.pending(db, "alerts", until) if block.start >= since]
         self._watch(
             [watch for watch in watches.listed(db) if watch not in new],
             [block.start for block in changed],

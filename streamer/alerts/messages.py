@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import json, structs
 
 from streamer.alerts.wording import details, headline
+from streamer.output.safety import printable
 from streamer.rows import Alert
-from streamer.safety import printable
 
 LONGEST_QUOTE = 400
 

@@ -14,7 +14,7 @@ from streamer.rows import Driver
 from streamer.store import posts, watches
 from streamer.store.alerts import Reasons, StoredAlert
 from streamer.store.database import Database
-from streamer.stretches import Stretch, spread
+from streamer.store.stretches import Stretch, spread
 
 SAMPLE, PARSED = 3000, 400  # posts on each side
 MOST_READ = 150_000  # posts on each side, or the evidence if that is more
@@ -35,10 +35,8 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
             seqs = stretch.origins["seq"][chosen]
             return posts.by_seq(db, seqs[spread(len(seqs), SAMPLE)].tolist())
 
-        during, before = (
-            sample(counted & (times >= alert.started_at)),
-            sample(heard & (times >= since) & (times < alert.started_at)),
-        )
+        during = sample(counted & (times >= alert.started_at))
+        before = sample(heard & (times >= since) & (times < alert.started_at))
         originals = [
             post.text
             for post in sample(~stretch.marks["repost"] & (times >= alert.started_at) & (times < alert.detected_at))
@@ -78,6 +76,5 @@ def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple
     enough, too_many, far_enough = (
         times.take(totals.searchsorted(at_start + count), mode="clip") for count in (-SAMPLE, -MOST_READ, MOST_READ)
     )
-    return int(max(min(alert.started_at - REFERENCE * MINUTE, enough), too_many)), int(
-        min(until, max(far_enough + MINUTE, alert.detected_at))
-    )
+    since = max(min(alert.started_at - REFERENCE * MINUTE, enough), too_many)
+    return int(since), int(min(until, max(far_enough + MINUTE, alert.detected_at)))

@@ -34,29 +34,21 @@ def send(target: Target, alert: Alert, event: str, message_id: str) -> None:
 def send_test(target: Target) -> str | None:
     """What went wrong, if anything did."""
     now = moment(time.time())
-    example = PostRow(
-        "test",
-        now,
-        "moodwatch",
-        "This is a test alert from moodwatch. Nothing has changed.",
-        "neutral",
-        0.0,
-        "en",
-        None,
-    )
+    text = "This is a test alert from moodwatch. Nothing has changed."
+    example = PostRow("test", now, "moodwatch", text, "neutral", 0.0, "en", None)
     alert = Alert(
-        "test",
-        "test alert",
-        "mood",
-        "down",
-        now,
-        now,
-        0.2,
-        -0.1,
-        120,
-        100,
-        ["test"],
-        [example],
+        id="test",
+        watch="test alert",
+        kind="mood",
+        direction="down",
+        started_at=now,
+        detected_at=now,
+        before=0.2,
+        after=-0.1,
+        posts=120,
+        authors=100,
+        terms=["test"],
+        examples=[example],
         campaign=False,
         state="open",
     )

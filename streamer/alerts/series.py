@@ -12,7 +12,7 @@ from analyzers.series.volume import SilenceDetector, SurgeDetector
 from analyzers.vocabulary.query import All, Any, Author, Not, Query, wanted
 from analyzers.vocabulary.query_parser import author_keys, parse
 from streamer.rows import EVERYTHING, Watch
-from streamer.stretches import Stretch
+from streamer.store.stretches import Stretch
 
 # Detection goes through time in fixed terms, each with the same history before it, so that
 # its results do not depend on where a run happened to start.
@@ -67,19 +67,8 @@ def series_of(watch: Watch) -> list[Series]:
         condition.key: author_series(watch, condition) for condition in wanted(query) if isinstance(condition, Author)
     }
     if watch.muted:
-        query = All(
-            [
-                query,
-                Not(
-                    Any(
-                        [
-                            Author(name, key)
-                            for name, key in zip(watch.muted, author_keys(watch.muted).tolist(), strict=True)
-                        ]
-                    )
-                ),
-            ]
-        )
+        muted = map(Author, watch.muted, author_keys(watch.muted).tolist())
+        query = All([query, Not(Any(list(muted)))])
     whole = Series(
         watch, "", query, ("mood", "volume", "silence") if watch.name == EVERYTHING.name else ("mood", "volume")
     )

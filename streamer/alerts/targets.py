@@ -32,15 +32,7 @@ class Target:
         except ValueError:
             raise MoodwatchError(f"the address of the target {name} is not a URL") from None
         is_mail = parts.scheme in ("smtp", "smtps")
-        kind = kind or (
-            "email"
-            if is_mail
-            else "slack"
-            if host == "hooks.slack.com"
-            else "discord"
-            if re.search(r"(^|\.)discord(app)?\.com$", host)
-            else "webhook"
-        )
+        kind = kind or ("email" if is_mail else _kind_at(host))
         name = name or f"{kind}-{zlib.crc32(url.encode()) & 0xFFFF:04x}"
         if kind not in KINDS:
             raise MoodwatchError(f"the target {name} has the kind {kind}; use one of {', '.join(KINDS)}")
@@ -56,6 +48,12 @@ def configured(tables: Mapping[str, Mapping[str, str]], urls: tuple[str, ...]) -
     return [Target.of(name=name, **table) for name, table in tables.items()] + [Target.of(url) for url in urls]
 
 
+def _kind_at(host: str) -> str:
+    if host == "hooks.slack.com":
+        return "slack"
+    return "discord" if re.search(r"(^|\.)discord(app)?\.com$", host) else "webhook"
+
+
 def _expanded(text: str) -> str:
     try:
         return re.sub(r"\$\{(\w+)\}", lambda found: os.environ[found[1]], text)
@@ -64,11 +62,9 @@ def _expanded(text: str) -> str:
 
 
 def _key(secret: str, name: str) -> bytes:
+    digits = secret.removeprefix("whsec_").rstrip("=")
     try:
-        return base64.b64decode(
-            secret.removeprefix("whsec_").rstrip("=") + "=" * (-len(secret.removeprefix("whsec_").rstrip("=")) % 4),
-            validate=True,
-        )
+        return base64.b64decode(digits + "=" * (-len(digits) % 4), validate=True)
     except binascii.Error:
         raise MoodwatchError(
             f"the secret of the target {name} must be whsec_ and base64, as from: echo whsec_$(openssl rand -base64 32)"

@@ -24,9 +24,8 @@ def headline(alert: Alert) -> str:
 
 
 def details(alert: Alert) -> list[str]:
-    evidence = f", on {alert.posts:,} posts" * bool(alert.posts) + f" by {alert.authors:,} authors" * (
-        alert.authors > 1
-    )
+    evidence = f", on {alert.posts:,} posts" if alert.posts else ""
+    evidence += f" by {alert.authors:,} authors" if alert.authors > 1 else ""
     lines = [f"Began {alert.started_at:%Y-%m-%d %H:%M} UTC, detected {alert.detected_at:%Y-%m-%d %H:%M}{evidence}."]
     if alert.ended_at:
         lines.append(

@@ -10,7 +10,7 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import alerts, care, reading, running, scoring, serving
 from streamer.cli.logs import start_logging
-from streamer.safety import printable
+from streamer.output.safety import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -10,7 +10,7 @@ from analyzers.series.changes import DEFAULT_FALSE_ALARMS
 from streamer.cli import options
 from streamer.cli.output import facts, show, table
 from streamer.cli.reading import common, query
-from streamer.safety import printable
+from streamer.output.safety import printable
 
 if TYPE_CHECKING:
     from streamer.rows import Alert, Author, Preview

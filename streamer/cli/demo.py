@@ -7,15 +7,15 @@ from pathlib import Path
 import click
 
 from analyzers.errors import MoodwatchError
-from streamer import synthetic
 from streamer.cli.alerts import print_alerts
 from streamer.cli.output import sparkline, table
 from streamer.formats import native
-from streamer.formats.decoder import ReadOptions
+from streamer.formats.records import ReadOptions
 from streamer.monitor import Monitor
 from streamer.pipeline import Pipeline
 from streamer.rows import Watch
-from streamer.scoring import Scorer
+from streamer.scoring.scorer import Scorer
+from streamer.sources import synthetic
 from streamer.web import app
 from streamer.web.api import Api
 

@@ -10,9 +10,9 @@ from streamer.cli.logs import start_logging
 
 if TYPE_CHECKING:
     from streamer.config import Config
-    from streamer.formats.decoder import ReadOptions
+    from streamer.formats.records import ReadOptions
     from streamer.monitor import Monitor
-    from streamer.scoring import Scorer
+    from streamer.scoring.scorer import Scorer
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
@@ -152,7 +152,7 @@ def monitor(db: str, *, create: bool = False) -> "Monitor":
 
 
 def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
-    from streamer.scoring import Scorer
+    from streamer.scoring.scorer import Scorer
 
     return Scorer(*model, lexicon=lexicon)
 
@@ -162,7 +162,7 @@ def read_options(
 ) -> "ReadOptions":
     import codecs
 
-    from streamer.formats.decoder import ReadOptions
+    from streamer.formats.records import ReadOptions
     from streamer.queries.timeline import zone_of
 
     fields = config().fields | field

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from streamer.safety import printable
+from streamer.output.safety import printable
 
 if TYPE_CHECKING:
     from msgspec import Struct
@@ -30,7 +30,7 @@ def show(
     empty: str = "nothing found",
 ) -> None:
     """`layout` is how people see the rows: the columns of a table, or a function that prints them."""
-    from streamer.exports import csv_lines, json_lines
+    from streamer.output.exports import csv_lines, json_lines
 
     if style:
         sys.stdout.writelines(json_lines(rows) if style == "json" else csv_lines(rows, kind))
@@ -42,23 +42,19 @@ def show(
         layout(listed)
 
 
+def _precision(value: float) -> str:
+    return ",.0f" if value >= 1000 else ".4g"
+
+
 def cell(name: str, value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%dT%H:%MZ}"
     if isinstance(value, bool):
-        return name * value
+        return name if value else ""
     if isinstance(value, float):
-        return (
-            f"{value:+.2f}"
-            if name in SIGNED
-            else f"{value:.2%}"
-            if name == "share"
-            else f"{value:,.0f}"
-            if value >= 1000
-            else f"{value:.4g}"
-        )
+        return format(value, "+.2f" if name in SIGNED else ".2%" if name == "share" else _precision(value))
     if isinstance(value, list | tuple):
         return printable(", ".join(value))
     return f"{value:,}" if isinstance(value, int) else printable(str(value))

@@ -91,7 +91,7 @@ def mood(query: str, plot: Path | None, style: str | None, db: str, **asked: Any
 
     rows = options.monitor(db).mood(query, **asked)
     if plot:
-        from streamer.plots import plot_mood
+        from streamer.output.plots import plot_mood
 
         plot_mood(rows, query, asked["tz"], plot)
     show(rows, Mood, style, _print_mood, "no posts in this range")
@@ -129,7 +129,7 @@ def trend(terms: tuple[str, ...], plot: Path | None, style: str | None, db: str,
 
     rows = options.monitor(db).trend(*terms, **asked)
     if plot:
-        from streamer.plots import plot_trend
+        from streamer.output.plots import plot_trend
 
         plot_trend(rows, asked["tz"], plot)
     show(rows, Trend, style, _print_trend, "no posts in this range")
@@ -183,15 +183,15 @@ def cycles(
     \b
     Example: moodwatch cycles "full moon"
     """
+    from streamer.layouts.series import read_series
     from streamer.queries.cycles import series_cycles
     from streamer.rows import Cycle
-    from streamer.sources.series import read_series
 
     if sum(map(bool, (terms, series, asked["watch"]))) > 1:
         raise click.UsageError("give terms, --watch or --series, but only one of them")
     rows = series_cycles(read_series(series, date_order)) if series else options.monitor(db).cycles(*terms, **asked)
     if plot:
-        from streamer.plots import plot_cycles
+        from streamer.output.plots import plot_cycles
 
         plot_cycles(rows, plot)
     show(rows, Cycle, style, "term name period_days strength p_value peak next_peak", "no cycle found")

@@ -1,11 +1,6 @@
 """The commands that move posts: run, publish and track."""
 
-import ctypes
-import gc
 import logging
-import platform
-import signal
-import sys
 import time
 from threading import Event
 from typing import TYPE_CHECKING, Any
@@ -16,16 +11,12 @@ from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.logs import Progress, start_logging
 from streamer.cli.options import setting
+from streamer.cli.process import stop_on_signals, tune_interpreter
 
 if TYPE_CHECKING:
     from streamer.config import Config
     from streamer.intake import Totals
     from streamer.sources.base import KafkaOptions
-
-# For glibc's mallopt. Each thread would hold on to the most memory that it ever used, so they share one arena;
-# and a batch's arrays are kept for the next one, where the system would take them back and clear them again.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-MALLOC_SETTINGS = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 32 << 20, M_TRIM_THRESHOLD: 128 << 20}
 
 log = logging.getLogger(__name__)
 
@@ -52,26 +43,6 @@ keep = setting(
     metavar="SPAN",
     help="Drop posts older than this, such as 90d, and keep their rollups. By default all are kept.",
 )
-
-
-def stop_on_signals(stop: Event) -> None:
-    """The first signal finishes the batch; a second ends the process at once, which loses nothing either."""
-
-    def handle(number: int, _: object) -> None:
-        stop.set()
-        signal.signal(number, signal.SIG_DFL)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handle)
-
-
-def tune_interpreter() -> None:
-    """For threads that pass large batches along."""
-    sys.setswitchinterval(0.0005)  # one that is back from a kernel should not wait long for the GIL
-    gc.freeze()
-    if platform.libc_ver()[0] == "glibc":
-        for parameter, value in MALLOC_SETTINGS.items():
-            ctypes.CDLL(None).mallopt(parameter, value)
 
 
 def _seconds_to_keep(span: str | None) -> int | None:
@@ -104,9 +75,8 @@ def _sources(addresses: tuple[str, ...], given: dict[str, Any], default_group: s
 
 
 def _report(totals: "Totals", seconds: float) -> None:
-    extras = f"; {totals.known:,} were known already, or of pruned days" * bool(
-        totals.known
-    ) + f"; {totals.rejected:,} rejected, see `moodwatch rejects`" * bool(totals.rejected)
+    extras = f"; {totals.known:,} were known already, or of pruned days" if totals.known else ""
+    extras += f"; {totals.rejected:,} rejected, see `moodwatch rejects`" if totals.rejected else ""
     log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
 
 
@@ -159,6 +129,7 @@ def run(
     progress, config = Progress(), options.config()
     # Whatever can be wrong with the command is found before a store is made.
     _sources(sources, given, "")
+    kept = _seconds_to_keep(given["keep"])
     targets, scorer = configured(config.target_tables(), notify), options.scorer(given["model"], given["lexicon"])
     for added in [*config.watch_list(), *(Watch(*pair) for pair in watch.items())]:
         check(added)
@@ -169,7 +140,7 @@ def run(
         *(structs.replace(known.get(name, Watch(name, "")), query=query) for name, query in watch.items()),
     )
 
-    pipeline = Pipeline(monitor.db, scorer, targets, keep=_seconds_to_keep(given["keep"]), track=not no_track)
+    pipeline = Pipeline(monitor.db, scorer, targets, keep=kept, track=not no_track)
     pipeline.on_progress = lambda totals: progress.show(totals.posts + totals.known, totals.progress)
     stop_on_signals(pipeline.stop)
     tune_interpreter()

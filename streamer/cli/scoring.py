@@ -11,11 +11,11 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.output import cell, show, table
-from streamer.safety import printable
+from streamer.output.safety import printable
 
 if TYPE_CHECKING:
     from streamer.rows import Explanation, Token
-    from streamer.training import Evaluation, Trainer
+    from streamer.scoring.training import Evaluation, Trainer
 
 LEARNERS = ["maxent", "nb", "bernoulli", "knn", "tree", "gzip"]
 NOTABLE_WEIGHT = 0.15
@@ -56,7 +56,7 @@ def _batches(
     if not source:
         yield list(texts), []
         return
-    from streamer.labelled import read_texts
+    from streamer.scoring.labelled import read_texts
 
     for posts in read_texts(source, options.read_options(**layout)):
         for first in range(0, len(posts), TEXTS_AT_ONCE):
@@ -175,11 +175,11 @@ def explain(
 
 def _trainer(file: str, language: str | None, features: int, lexicon: str | None, **layout: Any) -> "Trainer":
     from analyzers.analysis import Reader
-    from streamer.labelled import read_labelled
-    from streamer.own_words import read_own_words
+    from streamer.scoring.labelled import read_labelled
+    from streamer.scoring.own_words import read_own_words
 
     try:
-        from streamer.training import Trainer
+        from streamer.scoring.training import Trainer
     except ImportError:
         raise MoodwatchError('training needs scikit-learn; install moodwatch with its "train" extra') from None
     return Trainer(
@@ -253,7 +253,7 @@ def evaluate(
     Example: moodwatch evaluate labelled.csv --model default --learner maxent --folds 5
     """
     trainer = _trainer(**given)
-    from streamer.training import Evaluation
+    from streamer.scoring.training import Evaluation
 
     show(
         trainer.evaluate(models if models or learners else ("default", "lexicon", "nb"), learners, folds),

@@ -10,7 +10,7 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.options import setting
-from streamer.cli.running import stop_on_signals
+from streamer.cli.process import stop_on_signals
 
 
 @click.command()

@@ -3,9 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, tzinfo
+from collections.abc import Callable, Iterable
 from hashlib import blake2b
 from typing import Any
 
@@ -13,48 +11,18 @@ import msgspec
 
 from streamer.events import Arrival, Deletion, Post, Posts, Reject
 from streamer.formats import native
-from streamer.formats.dates import LATEST, DateOrder, DateReader
+from streamer.formats.dates import DateReader
 from streamer.formats.errors import BadRecordError
 from streamer.formats.fields import Record, field_reader, match_fields
 from streamer.formats.payloads import NotJsonError, parse, whole_characters
 from streamer.formats.recognition import WRAPPERS, Reading, platform_reader
+from streamer.formats.records import ReadOptions, Records, Row
 from streamer.limits import LONGEST_ID, LONGEST_TEXT
 
 MOST_SHAPES, MOST_TWINS = 1_000, 400_000
 KEPT_OF_A_REJECT = 100_000
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """How to read records where the defaults would not do."""
-
-    fields: Mapping[str, str] = field(default_factory=dict)  # such as {"text": "post.body"}
-    date_order: DateOrder | None = None
-    zone: tzinfo = UTC
-    encoding: str | None = None
-    plain_text: bool = False
-
-
-class Row(dict[str, str]):
-    """A table's row. It has no nested fields, so no platform's reader is tried on it."""
-
-
-@dataclass
-class Records:
-    """Raw records: JSON as text or bytes, values already parsed, or errors found in splitting them."""
-
-    values: Sequence[Any]
-    positions: Sequence[int]
-    partition: str = ""
-    size: int = 0  # roughly how much text they took
-    timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; with them, the positions are lasting
-
-    def time_of(self, number: int) -> int:
-        """Zero if the record has no usable timestamp."""
-        seconds = self.timestamps[number] // 1000 if self.timestamps else 0
-        return seconds if 0 < seconds <= LATEST else 0
 
 
 class Decoder:

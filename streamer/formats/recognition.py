@@ -31,26 +31,9 @@ _SIGNATURES: list[tuple[set[str], PlatformReader]] = [
 ]
 # Envelopes: Kafka Connect's and Debezium's, X's, Reddit's API's, and whatever wraps a list of posts.
 WRAPPERS = (
-    "payload",
-    "after",
-    "data",
-    "tweet",
-    "post",
-    "status",
-    "record",
-    "value",
-    "_source",
-    "posts",
-    "tweets",
-    "statuses",
-    "comments",
-    "messages",
-    "children",
-    "items",
-    "results",
-    "records",
-    "rows",
-)
+    "payload after data tweet post status record value _source posts tweets statuses comments messages "
+    "children items results records rows"
+).split()
 
 
 def platform_reader(names: Set[str]) -> PlatformReader | None:

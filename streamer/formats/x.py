@@ -91,10 +91,8 @@ def read_tweet(record: Record, dates: DateReader) -> Post:
 def read_response(record: Record, dates: DateReader) -> list[Event]:
     response = convert(record, _Response)
     includes = response.includes or _Includes()
-    names, included = (
-        {str(user.id): user.username for user in includes.users},
-        {str(tweet.id): tweet for tweet in includes.tweets},
-    )
+    names = {str(user.id): user.username for user in includes.users}
+    included = {str(tweet.id): tweet for tweet in includes.tweets}
     return [
         _post(tweet, dates, names, included)
         for tweet in (response.data if isinstance(response.data, list) else [response.data])

@@ -25,9 +25,8 @@ from streamer.store.database import Database
 
 HOURLY_DAYS = 56  # a daily cycle is sought in this many of the latest days
 SCANNED_TERMS, SCANNED_BY_HOUR, FEWEST_USES = 10_000, 2_000, 30
-LINEAR_POSTS = (
-    10  # shares stay linear up to this many posts, since the log of a small count depends on the feed's volume
-)
+# Shares stay linear up to this many posts, since the log of a small count depends on the feed's volume.
+LINEAR_POSTS = 10
 
 log = logging.getLogger(__name__)
 
@@ -65,10 +64,8 @@ def _timelines(db: Database, window: Window) -> Iterator[tuple[Timeline, Array]]
     _note_short_history(max(until - since, 0) / DAY)
     starts: dict[Period, int] = {"day": since, "hour": max(since, until - HOURLY_DAYS * DAY)}
     for by, start in starts.items():
-        timeline, span = (
-            Timeline.of(db, Window(start - start % HOUR, until - until % -HOUR, window.zone), by),
-            LENGTHS[by],
-        )
+        timeline = Timeline.of(db, Window(start - start % HOUR, until - until % -HOUR, window.zone), by)
+        span = LENGTHS[by]
         if len(timeline) >= FEWEST_STEPS:
             local = datetime.fromtimestamp(timeline.starts[-1], window.zone).replace(tzinfo=UTC).timestamp()
             yield timeline, (local + span * (np.arange(len(timeline)) - len(timeline) + 1.5)) / DAY

@@ -34,25 +34,21 @@ def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, 
     from analyzers.series.sums import add_moods  # these load numba, which the rollups can do without
     from streamer.store import segments
 
-    sums, since, until = (
-        np.zeros((len(queries), len(timeline), len(MOOD_COLUMNS)), np.int64),
-        int(timeline.edges[0]),
-        int(timeline.edges[-1]),
-    )
+    sums = np.zeros((len(queries), len(timeline), len(MOOD_COLUMNS)), np.int64)
+    since = int(timeline.edges[0])
+    until = int(timeline.edges[-1])
     for segment in segments.overlapping(db, since, until):
         first, last = timeline.periods_of(
             np.array([max(segment.outline.first_time, since), min(segment.outline.last_time, until - 1)])
         )
-        wanted = None
-        for total, query in zip(sums, queries, strict=True):
-            if (found := query.matches(segment)).any():
-                if wanted is None:
-                    wanted = (
-                        segment.within(since, until)
-                        if reposts
-                        else segment.within(since, until) & ~segment.marks["repost"]
-                    )
-                add_moods(segment.marks, found & wanted, timeline.edges[first + 1 : last + 1], total[first : last + 1])
+        found = [query.matches(segment) for query in queries]
+        if not any(marked.any() for marked in found):
+            continue
+        wanted = segment.within(since, until)
+        if not reposts:
+            wanted &= ~segment.marks["repost"]
+        for total, marked in zip(sums, found, strict=True):
+            add_moods(segment.marks, marked & wanted, timeline.edges[first + 1 : last + 1], total[first : last + 1])
     return sums
 
 

@@ -18,7 +18,7 @@ from streamer.queries.timeline import Window
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
 from streamer.store import models, mood
 from streamer.store.database import Database
-from streamer.stretches import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+from streamer.store.stretches import STRETCH_POSTS, Stretch, grouped, periods_with_posts
 
 
 def _tally(db: Database, series: Series, since: int) -> Array:

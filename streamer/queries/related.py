@@ -7,11 +7,12 @@ from analyzers.text.tokenizer import fold, tokenize
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.query import All, Phrases
 from analyzers.vocabulary.vectors import FEWEST_USES, Vectors, learn_vectors
-from streamer.queries.targets import default_analyzer
+from streamer.portions import bounded
 from streamer.rows import ProposedWord, Related
-from streamer.samples import bounded, sample
+from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts, terms
 from streamer.store.database import Database
+from streamer.store.samples import sample
 
 SAMPLE_POSTS, POSTS_OF_A_TERM, NEIGHBOURS = 28_000, 2000, 15
 
@@ -60,13 +61,7 @@ def proposed_words(db: Database, limit: int) -> list[ProposedWord]:
     for row in np.flatnonzero((valences == 0) & (vectors.counts >= 2 * FEWEST_USES)):
         around = valences[np.argsort(-(vectors.directions @ vectors.directions[row]))[1 : NEIGHBOURS + 1]]
         if is_telling(vectors.terms[row]) and abs(votes := np.sign(around).sum()) >= NEIGHBOURS / 3:
-            proposed.append(
-                (
-                    -abs(votes),
-                    -vectors.counts[row],
-                    ProposedWord(
-                        vectors.terms[row], round(float(around[around != 0].mean()), 1), int(vectors.counts[row])
-                    ),
-                )
-            )
-    return [word for *_, word in sorted(proposed, key=lambda ranked: ranked[:2])[:limit]]
+            valence = round(float(around[around != 0].mean()), 1)
+            proposed.append((abs(votes), ProposedWord(vectors.terms[row], valence, int(vectors.counts[row]))))
+    proposed.sort(key=lambda voted: (-voted[0], -voted[1].count))
+    return [word for _, word in proposed[:limit]]

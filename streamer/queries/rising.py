@@ -35,9 +35,8 @@ def rising(db: Database, window: Window, limit: int) -> list[Rising]:
     if not names:
         return []
     counts = sums[:, :, POSTS].sum(axis=1)
-    expected = _expected_shares(db, {name: number for number, name in enumerate(names)}, since, until) * _posts_between(
-        db, since, until
-    )
+    shares = _expected_shares(db, {name: number for number, name in enumerate(names)}, since, until)
+    expected = shares * _posts_between(db, since, until)
     # A storm of reposts is one post's words, so the surprise goes by what people wrote themselves.
     surprise = surprises(sums[:, 0, POSTS], expected)
     ranked = np.argsort(-surprise, kind="stable")[: min(np.count_nonzero(surprise), 10 * limit)].tolist()

@@ -2,29 +2,23 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
-from analyzers.analysis import Analyzer, Reader
-from analyzers.sentiment.blend import Blend
 from analyzers.sentiment.targets import Target, find_targets
 from analyzers.text.language import ENGLISH
 from analyzers.vocabulary.query import Query
 from streamer import rows
+from streamer.portions import bounded
 from streamer.queries.timeline import Window
-from streamer.samples import bounded, sample
+from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
+from streamer.store.samples import sample
 
 SAMPLE_POSTS, SAMPLE_CHARACTERS = 5000, 1_000_000
 MOST_SHIFTS, LEAST_SURPRISE = 5, 2.0
-
-
-@cache
-def default_analyzer() -> Analyzer:
-    return Analyzer({ENGLISH: Blend.load()}, Reader())
 
 
 def targets_in(some: Sequence[StoredPost]) -> tuple[list[str], dict[str, list[Target]]]:
@@ -45,10 +39,8 @@ def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> li
     is_whole = len(chosen.seqs) < SAMPLE_POSTS and sum(map(len, texts)) < 0.9 * SAMPLE_CHARACTERS
 
     def row(term: str, found: list[Target]) -> rows.Target:
-        praised, words = (
-            sum(target.score > 0 for target in found),
-            Counter(word for target in found for word in target.words),
-        )
+        praised = sum(target.score > 0 for target in found)
+        words = Counter(word for target in found for word in target.words)
         leaning = 1 if 2 * praised > len(found) else -1
         examples = sorted(found, key=lambda target: (-bool(target.words), -leaning * target.score))[:2]
         return rows.Target(

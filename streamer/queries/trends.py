@@ -32,9 +32,8 @@ class Uses(NamedTuple):
 def _spellings(term: str, *, merge_forms: bool) -> list[str]:
     """The term as rollups name it, and its other forms if they are wanted."""
     batch = tokenize([term.strip('"“”')[:LONGEST_QUERY]])
-    words = batch.spellings(
-        np.flatnonzero(np.diff(np.maximum.accumulate(batch.tokens.end), prepend=0))
-    )  # not those inside a hashtag
+    is_outside_hashtag = np.diff(np.maximum.accumulate(batch.tokens.end), prepend=0) > 0
+    words = batch.spellings(np.flatnonzero(is_outside_hashtag))
     choices = [forms(word) if merge_forms and word.isalpha() else [word] for word in words]
     return list(dict.fromkeys([" ".join(words), *map(" ".join, islice(product(*choices), MOST_FORMS))]))
 

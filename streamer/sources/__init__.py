@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from analyzers.errors import MoodwatchError
-from streamer.formats.decoder import ReadOptions
+from streamer.formats.records import ReadOptions
 from streamer.sources.base import KafkaOptions, Source
 
 

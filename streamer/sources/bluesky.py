@@ -4,8 +4,8 @@ from datetime import datetime
 from urllib.parse import urlencode, urlsplit
 
 from streamer.formats.bluesky import POSTS
-from streamer.formats.decoder import ReadOptions
 from streamer.formats.payloads import parse
+from streamer.formats.records import ReadOptions
 from streamer.sources.sockets import SocketSource, socket_scheme
 
 DEFAULT_HOST = "jetstream2.us-east.bsky.network"
@@ -23,12 +23,11 @@ class BlueskySource(SocketSource):
         super().__init__(f"bluesky://{self._host}", options)
 
     def address(self, position: int) -> tuple[str, dict[str, str]]:
-        query = {"collections" if self._path == V2_PATH else "wantedCollections": POSTS} | (
-            {"cursor": str(position - REWIND)} if position else {}
-        )
-        return f"{socket_scheme(self._host)}://{self._host}{self._path}?{urlencode(query)}&{self._filters}".rstrip(
-            "&"
-        ), {}
+        query = {"collections" if self._path == V2_PATH else "wantedCollections": POSTS}
+        if position:
+            query["cursor"] = str(position - REWIND)
+        url = f"{socket_scheme(self._host)}://{self._host}{self._path}?{urlencode(query)}&{self._filters}"
+        return url.rstrip("&"), {}
 
     def unframe(self, frame: str | bytes, position: int) -> tuple[object, int]:
         try:

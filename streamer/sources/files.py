@@ -12,11 +12,12 @@ from crc32c import crc32c
 from analyzers.errors import MoodwatchError
 from streamer.events import Arrival, Cursor, Deletion
 from streamer.formats.dates import UnreadDates
-from streamer.formats.decoder import Decoder, ReadOptions, Records
+from streamer.formats.decoder import Decoder
+from streamer.formats.records import ReadOptions, Records
+from streamer.layouts.splitting import read_records
+from streamer.layouts.text import BLOCK
 from streamer.limits import BATCH_BYTES, BATCH_POSTS
 from streamer.sources.base import SavedCursors, Source
-from streamer.sources.layouts import read_records
-from streamer.sources.lines import BLOCK
 
 
 class _CheckedFile(io.FileIO):

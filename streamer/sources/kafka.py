@@ -14,7 +14,8 @@ from msgspec import structs
 
 from analyzers.errors import MoodwatchError
 from streamer.events import Arrival, Cursor
-from streamer.formats.decoder import Decoder, ReadOptions, Records
+from streamer.formats.decoder import Decoder
+from streamer.formats.records import ReadOptions, Records
 from streamer.limits import BATCH_BYTES, BATCH_POSTS
 from streamer.sources.base import GATHER_SECONDS, REPORT_SECONDS, KafkaOptions, SavedCursors, Source, note_progress
 from streamer.sources.brokers import PATIENCE_MS, Cluster
@@ -210,12 +211,10 @@ class KafkaSource(Source):
         return 0
 
     def _move(self, arrival: Arrival, cursor: Cursor, position: int) -> None:
-        previous, cursor.position, cursor.seen_at, cursor.problem = (
-            cursor.position,
-            position,
-            time.time(),
-            self._problem,
-        )
+        previous = cursor.position
+        cursor.position = position
+        cursor.seen_at = time.time()
+        cursor.problem = self._problem
         arrival.cursors.append((previous, structs.replace(cursor)))
 
     def _survey(self, admin: Any, arrival: Arrival) -> None:

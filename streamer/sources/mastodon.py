@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import httpx
 
 from analyzers.errors import MoodwatchError
-from streamer.formats.decoder import ReadOptions
 from streamer.formats.payloads import parse
+from streamer.formats.records import ReadOptions
 from streamer.sources.sockets import SocketSource, socket_scheme
 
 TOKEN_VARIABLE = "MOODWATCH_MASTODON_TOKEN"  # noqa: S105
@@ -28,9 +28,8 @@ class MastodonSource(SocketSource):
     def address(self, position: int) -> tuple[str, dict[str, str]]:  # noqa: ARG002
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
         host = self._streaming_host()
-        return f"{socket_scheme(host)}://{host}/api/v1/streaming?{self._stream}", {
-            "Authorization": f"Bearer {token}"
-        } if token else {}
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return f"{socket_scheme(host)}://{host}/api/v1/streaming?{self._stream}", headers
 
     def unframe(self, frame: str | bytes, position: int) -> tuple[object, int]:
         try:

@@ -10,11 +10,12 @@ from threading import Event, Thread
 from msgspec import structs
 
 from streamer.events import Arrival, Cursor
-from streamer.formats.decoder import Decoder, ReadOptions, Records
+from streamer.formats.decoder import Decoder
+from streamer.formats.records import ReadOptions, Records
+from streamer.layouts.splitting import read_records
+from streamer.layouts.text import BLOCK
 from streamer.limits import BATCH_BYTES, BATCH_POSTS
 from streamer.sources.base import GATHER_SECONDS, REPORT_SECONDS, SavedCursors, Source, note_progress
-from streamer.sources.layouts import read_records
-from streamer.sources.lines import BLOCK
 
 
 class PushedSource(Source):

@@ -9,7 +9,7 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from analyzers.errors import MoodwatchError
-from streamer.formats.decoder import Records
+from streamer.formats.records import Records
 from streamer.limits import LARGEST_RECORD
 from streamer.sources.pushed import PushedSource
 

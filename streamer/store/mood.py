@@ -20,13 +20,7 @@ def add(db: Database, marks: Array, sign: int = 1) -> None:
         numbers = np.unique(marks["time"] // span).astype(np.int64)
         sums = np.zeros((len(numbers), len(MOOD_COLUMNS)), np.int64)
         add_moods(marks, np.ones(len(marks), bool), numbers[1:] * span, sums)
-        rows = np.column_stack(
-            [
-                np.full(len(numbers), span),
-                numbers * span,
-                sign * sums,
-            ]
-        )
+        rows = np.column_stack([np.full(len(numbers), span), numbers * span, sign * sums])
         db.execute_many(_ADD, rows.tolist())
         if sign < 0:
             db.execute_many(f"DELETE FROM mood WHERE span = ? AND start = ? AND {_POSTS} = 0", rows[:, :2].tolist())

@@ -1,6 +1,7 @@
 """Posts. Whatever adds or removes one changes the rollups and the jobs' backlog with it."""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from analyzers.series.marks import ABSENT, LABELS, MARK, SCORE_UNIT, UNRATED
 from streamer.store import backlog, counters, mood, segments
 from streamer.store.database import Database
 from streamer.store.segments import Columns
+
+ROW_NUMBER_DIGITS = 8
 
 
 class StoredPost(NamedTuple):
@@ -76,10 +79,11 @@ def add(db: Database, scored: Scored) -> int:
     origins["seq"] = np.arange(first, first + len(marks))
     edited = _make_way_for_edits(db, table)
     inserted = db.insert_new("posts", {"seq": range(first, first + len(marks)), **table})
+    if inserted < len(marks):
+        inserted += _add_namesakes(db, first, table)
     refused = _take_back_deleted(db, first, marks, origins)
     if inserted - refused < len(marks):
-        kept = [seq - first for (seq,) in db.rows("SELECT seq FROM posts WHERE seq >= ?", first)]
-        marks["label"][np.setdiff1d(np.arange(len(marks)), kept)] = ABSENT
+        marks["label"][_left_out(db, first, len(marks))] = ABSENT
     new = marks[marks["label"] != ABSENT]
     segments.save(db, Columns(marks, origins, blocks))
     mood.add(db, new)
@@ -87,6 +91,32 @@ def add(db: Database, scored: Scored) -> int:
     counters.add(db, "duplicates", len(marks) - inserted)
     counters.add(db, "late", max(int((new["time"] < counters.get(db, "watched_until")).sum()) - edited, 0))
     return len(new) - edited
+
+
+def _left_out(db: Database, first: int, count: int) -> list[int]:
+    """The rows of the latest batch that are not in the table."""
+    kept = {seq - first for (seq,) in db.rows("SELECT seq FROM posts WHERE seq >= ?", first)}
+    return [row for row in range(count) if row not in kept]
+
+
+def _add_namesakes(db: Database, first: int, table: dict[str, Sequence[Any]]) -> int:
+    """Many exports number their rows from 1. A post that shares nothing but such a number with another is no replay."""
+    ids = table["id"]
+    numbered = [
+        row for row in _left_out(db, first, len(ids)) if len(ids[row]) <= ROW_NUMBER_DIGITS and ids[row].isdecimal()
+    ]
+    stored = {post.id: post for post in by_id(db, [ids[row] for row in numbered])}
+    authors, renamed = table.get("author", [""] * len(ids)), {}
+    for row in numbered:
+        other, text, author = stored[ids[row]], table["text"][row], authors[row]
+        if (
+            other.text != text
+            and other.created_at != table["created_at"][row]
+            and (other.author != author or not author)
+        ):
+            renamed[row] = f"{other.id}-{blake2b(repr((author, text)).encode(), digest_size=6).hexdigest()}"
+    columns = {name: [column[row] for row in renamed] for name, column in table.items()}
+    return db.insert_new("posts", columns | {"seq": [first + row for row in renamed], "id": [*renamed.values()]})
 
 
 def _make_way_for_edits(db: Database, table: dict[str, Sequence[Any]]) -> int:

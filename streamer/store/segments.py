@@ -52,23 +52,27 @@ class Segment:
     @cached_property
     def marks(self) -> Array:
         marks = np.frombuffer(self.db.value("SELECT marks FROM segments WHERE id = ?", self.outline.id), MARK)
-        gone = self.db.rows(
-            "SELECT seq FROM gone WHERE seq BETWEEN ? AND ? ORDER BY seq", self.outline.first_seq, self.outline.last_seq
-        )
-        if gone:
+        if self._gone:
             marks = marks.copy()
-            marks["label"][is_among(self.origins["seq"], np.array(gone).ravel())] = ABSENT
+            marks["label"][is_among(self.origins["seq"], np.array(self._gone))] = ABSENT
         return marks
 
-    def within(self, since: int, until: int) -> Array:
+    @cached_property
+    def _gone(self) -> list[int]:
+        """Posts that have been removed since it was stored."""
+        sql = "SELECT seq FROM gone WHERE seq BETWEEN ? AND ? ORDER BY seq"
+        return [seq for (seq,) in self.db.rows(sql, self.outline.first_seq, self.outline.last_seq)]
+
+    def within(self, since: int = 0, until: int = 2**32) -> Array:
         """Marks the posts that are still there and lie in the range."""
-        is_whole = (
-            self.outline.present == self.size and not self.marks.flags.writeable
-        )  # else it was copied, to mark some
+        is_whole = self.outline.present == self.size and not self._gone
         there = np.ones(self.size, bool) if is_whole else self.marks["label"] != ABSENT
         if since > self.outline.first_time or until <= self.outline.last_time:
             there &= (self.marks["time"] >= since) & (self.marks["time"] < until)
         return np.asarray(there)
+
+    def seqs_within(self, since: int = 0, until: int = 2**32) -> Array:
+        return np.asarray(self.origins["seq"][self.within(since, until)])
 
     def index(self, key_ranges: list[tuple[int, int]]) -> Index:
         blocks: dict[int, Row] = {}

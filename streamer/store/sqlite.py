@@ -51,10 +51,8 @@ class SQLite(Database):
 
     def _bring_up_to_date(self, *, create: bool) -> None:
         with self.reading():
-            is_ours, is_empty = (
-                self.value("PRAGMA application_id") == APPLICATION_ID,
-                not self.value("SELECT count(*) FROM sqlite_master"),
-            )
+            is_ours = self.value("PRAGMA application_id") == APPLICATION_ID
+            is_empty = not self.value("SELECT count(*) FROM sqlite_master")
             version = self.value("SELECT count(*) FROM _sqlite_migrations") if is_ours else 0
         if not is_ours and not (is_empty and create):
             raise MoodwatchError(f"{self.name} is not a moodwatch store; name another with --db")

@@ -12,7 +12,7 @@ from analyzers.vocabulary.counts import Part, TermCounts, count_terms
 from streamer.store import backlog, counters, segments, terms
 from streamer.store.backlog import Pending
 from streamer.store.database import Database
-from streamer.stretches import grouped
+from streamer.store.stretches import grouped
 
 GROUP_POSTS = 100_000
 
@@ -24,7 +24,7 @@ def count_periods(db: Database, starts: Array, ends: Array) -> list[TermCounts]:
         for segment in segments.overlapping(db, int(starts[0]), int(ends[-1])):
             times = segment.marks["time"]
             periods = starts.searchsorted(times, "right") - 1
-            periods[~segment.within(0, 2**32) | (times >= ends[periods])] = -1
+            periods[~segment.within() | (times >= ends[periods])] = -1
             if periods.max() >= 0:
                 yield Part(segment.whole_index(), segment.marks, periods)
 
@@ -35,9 +35,8 @@ def count_periods(db: Database, starts: Array, ends: Array) -> list[TermCounts]:
 def count_days(db: Database, days: list[Pending], most_groups: int | None = None) -> None:
     """The latest first, since those are what people are looking at."""
     horizon = counters.get(db, "pruned_before")
-    groups = list(grouped(db, [day.start for day in days if day.start >= horizon], DAY, GROUP_POSTS))[::-1][
-        :most_groups
-    ]
+    starts = [day.start for day in days if day.start >= horizon]
+    groups = list(grouped(db, starts, DAY, GROUP_POSTS))[::-1][:most_groups]
     if len(groups) > 1 and most_groups is None:
         with ThreadPoolExecutor(2, "count") as threads:
             list(threads.map(partial(_count_group, db, days), groups))

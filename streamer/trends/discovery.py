@@ -7,10 +7,11 @@ from analyzers.text.tokenizer import tokenize
 from analyzers.vocabulary.ngrams import Grams, NgramModel
 from analyzers.vocabulary.phrases import find_phrases
 from analyzers.vocabulary.query import All, Query
-from streamer.samples import bounded, sample
+from streamer.portions import bounded
 from streamer.store import backlog, counters, mood, posts, terms
 from streamer.store.database import Database
-from streamer.stretches import periods_with_posts
+from streamer.store.samples import sample
+from streamer.store.stretches import periods_with_posts
 
 SAMPLE_POSTS = 32_000
 NEW_PHRASES, MOST_PHRASES = 1000, 3000

@@ -9,11 +9,13 @@ from analyzers.arrays import is_among
 from analyzers.series.marks import DAY
 from analyzers.text.language import language_numbers
 from analyzers.text.tokenizer import tokenize
-from streamer.batches import columns_of, portions
+from streamer.batches import columns_of
 from streamer.limits import BATCH_POSTS
+from streamer.portions import portions
 from streamer.store import backlog, counters, mood, posts, segments
 from streamer.store.database import Database
-from streamer.store.segments import Outline, Segment
+from streamer.store.posts import StoredPost
+from streamer.store.segments import Columns, Outline, Segment
 from streamer.trends.counting import count_days
 
 FAN_IN = 8  # this many segments of like size become one
@@ -40,23 +42,17 @@ def rebuild(db: Database, outlines: list[Outline]) -> None:
     """Only the holder of the `track` turn replaces segments, so the slow part needs no lock on the store."""
     with db.reading():
         old = [Segment(db, outline) for outline in outlines]
-        kept = posts.by_seq(
-            db, np.concatenate([segment.origins["seq"][segment.within(0, 2**32)] for segment in old]).tolist()
-        )
-    new = []
-    for part in portions(texts := [post.text for post in kept]):
-        some = kept[part]
-        new.append(
-            columns_of(
-                tokenize(texts[part]),
-                posts.marks_of(some),
-                [post.author for post in some],
-                language_numbers([post.language for post in some]),
-            )
-        )
-        new[-1].origins["seq"] = [post.seq for post in some]
+        kept = [post for segment in old for post in posts.by_seq(db, segment.seqs_within().tolist())]
+    new = [_columns(kept[part]) for part in portions([post.text for post in kept])]
     with db.writing():
         segments.replace(db, old, new)
+
+
+def _columns(some: list[StoredPost]) -> Columns:
+    batch, languages = tokenize([post.text for post in some]), language_numbers([post.language for post in some])
+    columns = columns_of(batch, posts.marks_of(some), [post.author for post in some], languages)
+    columns.origins["seq"] = [post.seq for post in some]
+    return columns
 
 
 def erase_authors(db: Database, *, whatever_the_time: bool = False) -> int:
@@ -92,8 +88,7 @@ def prune(db: Database, before: int) -> int:
     dropped, horizon = 0, counters.get(db, "pruned_before")
     for outline in segments.outlines(db, until=horizon):
         with db.writing():
-            segment = Segment(db, outline)
-            count = posts.drop(db, segment.origins["seq"][segment.within(0, horizon)].tolist())
+            count = posts.drop(db, Segment(db, outline).seqs_within(until=horizon).tolist())
             counters.add(db, "pruned", count)
         rebuild(db, [outline])
         dropped += count

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from streamer import rows
 from streamer.events import Reject
 from streamer.monitor import Monitor
-from streamer.scoring import Scorer
+from streamer.scoring.scorer import Scorer
 from streamer.web.memory import Memory
 
 MOST_ROWS, MOST_TEXTS = 10_000, 1000

@@ -20,16 +20,15 @@ def problems(status: Status) -> list[str]:
     found = [f"a source is {part.state}" for part in running if part.state in ("stalled", "failing")]
     if not running:
         found.append("no run is reading into this store")
-    elif (
-        status.last_post
-        and status.watched_until
-        and all(part.state == "caught up" for part in running)
-        and status.backlog["alerts"]
-    ):
-        found += ["the alert job is behind"] * (
-            min(status.last_post.timestamp(), time.time()) - status.watched_until.timestamp() > JUDGED_WITHIN
-        )
+    elif all(part.state == "caught up" for part in running) and _unjudged_seconds(status) > JUDGED_WITHIN:
+        found.append("the alert job is behind")
     return sorted(set(found))
+
+
+def _unjudged_seconds(status: Status) -> float:
+    if not (status.last_post and status.watched_until and status.backlog["alerts"]):
+        return 0
+    return min(status.last_post.timestamp(), time.time()) - status.watched_until.timestamp()
 
 
 class Metrics(Collector):

@@ -12,10 +12,8 @@ from analyzers.syntax.parser import ROOT, parser
 def test_cky_agrees_with_exhaustive_search(seed):
     rng, symbols = np.random.default_rng(seed), 4
     rules = np.array([(*rng.integers(symbols, size=3), False, np.log(rng.random())) for _ in range(12)], RULE)
-    emissions, roots = (
-        np.where(rng.random((5, symbols)) < 0.6, np.log(rng.random((5, symbols))), -np.inf).astype("f4"),
-        np.log(rng.random(symbols)),
-    )
+    emissions = np.where(rng.random((5, symbols)) < 0.6, np.log(rng.random((5, symbols))), -np.inf).astype("f4")
+    roots = np.log(rng.random(symbols))
 
     @cache
     def every_score(symbol, first, end):
@@ -82,27 +80,25 @@ def test_targets(scorer, text, expected):
 
 
 def test_any_text_can_be_explained(scorer):
-    rng, pieces = (
-        random.Random(1),
-        [
-            "love ",
-            "the ",
-            "Bus ",
-            "not ",
-            "but ",
-            ", ",
-            ". ",
-            "\n",
-            " ",
-            "#a_b ",
-            "@x ",
-            "😡",
-            "(",
-            "\u200d",
-            "好",
-            "der die das ",
-        ],
-    )
+    rng = random.Random(1)
+    pieces = [
+        "love ",
+        "the ",
+        "Bus ",
+        "not ",
+        "but ",
+        ", ",
+        ". ",
+        "\n",
+        " ",
+        "#a_b ",
+        "@x ",
+        "😡",
+        "(",
+        "\u200d",
+        "好",
+        "der die das ",
+    ]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(14))) for _ in range(500)]
     for text, row in zip(texts, scorer.explain_many(texts, trees=True), strict=True):
         assert all(one.text and one.text in text for one in row.targets)

@@ -5,7 +5,7 @@ import pytest
 
 from analyzers.arrays import softmax
 from analyzers.sentiment import naive_bayes
-from streamer import Scorer
+from streamer import MoodwatchError, Scorer
 from tests.support import CASES, feed
 
 REPORTED = [json.loads(line) for line in (CASES / "sentiment.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -124,3 +124,20 @@ def test_a_face_alone_is_an_opinion(scorer):
     assert [row.label for row in scorer.score_many(["😍", "❤️", "@ana 👍", ":)", "😡", "👎"])] == ["positive"] * 4 + [
         "negative"
     ] * 2
+
+
+def test_an_accent_scores_the_same_however_it_was_typed(scorer):
+    whole, in_two = scorer.score_many(["a na\u00efve clich\u00e9", "a nai\u0308ve cliche\u0301"])
+    assert (whole.score, whole.language) == (in_two.score, in_two.language)
+    assert scorer.score(in_two.text) == in_two
+
+
+def test_more_texts_than_one_batch_holds_come_back_in_order(scorer):
+    texts = ["great", "awful " * 20] * 40_000
+    assert [row.label for row in scorer.score_many(iter(texts))] == ["positive", "negative"] * 40_000
+
+
+@pytest.mark.parametrize(("arguments", "cause"), [(["good"], "list of texts"), ([["a", "b"], ["en"]], "2 texts and 1")])
+def test_a_mistaken_call_names_its_cause(scorer, arguments, cause):
+    with pytest.raises(MoodwatchError, match=cause):
+        scorer.score_many(*arguments)

@@ -32,10 +32,8 @@ def test_a_bad_query_is_pointed_at(query, place, problem):
 
 
 def test_any_query_parses_or_gets_a_message():
-    rng, pieces = (
-        random.Random(1),
-        [*'ab ()"*#@:-“', " OR ", " AND ", " NOT ", "author:", "lang:", "😡", "\u200d", "\0", "http://"],
-    )
+    rng = random.Random(1)
+    pieces = [*'ab ()"*#@:-“', " OR ", " AND ", " NOT ", "author:", "lang:", "😡", "\u200d", "\0", "http://"]
     outcomes = set()
     for _ in range(3000):
         try:

@@ -10,7 +10,7 @@ import pytest
 
 from analyzers.errors import MoodwatchError
 from streamer.compression import zstd
-from streamer.formats.decoder import ReadOptions
+from streamer.formats.records import ReadOptions
 from streamer.sources.files import FileSource
 from tests.support import CASES, ask, call, feed, iso, post, spawn, write
 

@@ -9,8 +9,9 @@ from analyzers.errors import MoodwatchError
 from streamer.events import Arrival, Deletion, Erasure, Post
 from streamer.formats import native
 from streamer.formats.dates import DateReader, settle_order
-from streamer.formats.decoder import Decoder, ReadOptions, Records
+from streamer.formats.decoder import Decoder
 from streamer.formats.errors import BadRecordError
+from streamer.formats.records import ReadOptions, Records
 from streamer.limits import LARGEST_RECORD, LONGEST_TEXT
 from tests.support import CASES, post
 

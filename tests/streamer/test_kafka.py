@@ -151,10 +151,8 @@ def test_secured_brokers(own_broker, store, monkeypatch, mechanism):
     (topic := Topic(own_broker)).send([post("secure")])
     monkeypatch.setenv("MOODWATCH_KAFKA_PASSWORD", PASSWORD)
     if mechanism == "TLS":
-        address, options = (
-            own_broker.tls_address,
-            ["--kafka", "security.protocol=SSL", "--kafka", f"ssl.cafile={own_broker.authority}"],
-        )
+        address = own_broker.tls_address
+        options = ["--kafka", "security.protocol=SSL", "--kafka", f"ssl.cafile={own_broker.authority}"]
     else:
         address, options = own_broker.login_address, login(own_broker, mechanism)
     assert drain(store, f"kafka://{address}/{topic.name}", *options, "--kafka", "fetch.max.wait.ms=100") == ["secure"]

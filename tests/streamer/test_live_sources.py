@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from streamer import MoodwatchError
-from streamer.formats.decoder import ReadOptions
+from streamer.formats.records import ReadOptions
 from streamer.pipeline import Pipeline
 from streamer.sources import open_source
 from streamer.sources.base import KafkaOptions

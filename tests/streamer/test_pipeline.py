@@ -7,7 +7,8 @@ import time
 import pytest
 
 from streamer import MoodwatchError, Scorer, Watch, maintenance
-from streamer.sources import files, lines
+from streamer.layouts import text as text_layout
+from streamer.sources import files
 from streamer.store import segments
 from tests.support import DAY, HOUR, START, background, eventually, feed, post, step, summary, write
 
@@ -19,7 +20,7 @@ def test_the_result_does_not_depend_on_order_batches_or_replays(new_store, monke
     for monitor in (clean, messy):
         monitor.add_watches(Watch("coffee", "coffee"))
     clean.load(POSTS)
-    monkeypatch.setattr(lines, "BLOCK", 30_000)
+    monkeypatch.setattr(text_layout, "BLOCK", 30_000)
     monkeypatch.setattr(files, "BATCH_POSTS", 300)
     shuffled = random.Random(1).sample(POSTS, len(POSTS))
     for part in (POSTS[-2000:], shuffled[:5000], shuffled[4000:]):
@@ -139,10 +140,8 @@ def test_rollups_outlive_pruned_posts(store):
 
 
 def test_a_new_model_and_rescoring_raise_no_false_alert(new_store, tmp_path):
-    posts, sour = (
-        feed(96, start=int(time.time()) - 96 * HOUR),
-        Scorer(lexicon={"stop": -4, "wonderful": -3, "great": -3}),
-    )
+    posts = feed(96, start=int(time.time()) - 96 * HOUR)
+    sour = Scorer(lexicon={"stop": -4, "wonderful": -3, "great": -3})
     mixed, fresh = new_store(), new_store()
     mixed.load(posts[:8000])
     mixed.run(write(tmp_path / "later.jsonl", posts[8000:]), scorer=sour)
@@ -166,3 +165,14 @@ def test_forgetting_finds_either_spelling_and_spares_other_people(store):
     store.load([post("cafe\u0301", author="Ana\u0301"), {"by": "aná"}, {"by": "bananá"}])
     assert len(list(store.posts("café"))) == maintenance.forget(store.db, "aná") == 1
     assert ["bananá" in reject.record for reject in store.rejects()] == [True]
+
+
+def test_files_that_each_number_their_posts_from_one_lose_nothing(store):
+    march = [post(text, START + number, id=str(number)) for number, text in enumerate(["early", "spring"])]
+    april = [post(text, START + DAY + number, id=str(number)) for number, text in enumerate(["rain", "again"])]
+    reworded = march[0] | {"text": "early, in other words"}
+    for records in (march, april, [*april, *march, reworded]):
+        store.load(records)
+    assert [row.text for row in store.posts()] == ["again", "rain", "spring", "early"]
+    assert (store.status().posts, store.status().duplicates) == (4, 5)
+    assert [row.text for row in store.posts("rain")] == ["rain"]

@@ -10,8 +10,9 @@ from analyzers.series.marks import MARK
 from analyzers.text.tokenizer import tokenize
 from analyzers.vocabulary import counts
 from analyzers.vocabulary.index import index_of
-from streamer import MoodwatchError, Watch, synthetic
+from streamer import MoodwatchError, Watch
 from streamer.formats import native
+from streamer.sources import synthetic
 from streamer.store import watches
 from tests.support import DAY, HOUR, START, THINGS, ask, call, feed, iso, post
 

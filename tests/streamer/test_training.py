@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from streamer import MoodwatchError, Scorer
-from streamer.own_words import read_own_words
+from streamer.scoring.own_words import read_own_words
 from tests.support import ask, call, feed, post, write
 
 SPANISH = {

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from streamer.safety import spreadsheet_text
+from streamer.output.safety import spreadsheet_text
 
 ROWS_A_PIECE = 2000
 # JSON may hold these as they are, but a terminal would obey them, and some readers break lines at them.

@@ -1,13 +1,10 @@
 """A bounded, repeatable sample of the posts that match a query, for work too slow to do on them all."""
 
-from bisect import bisect_right
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from analyzers.vocabulary.query import Query
-from streamer.limits import BATCH_CHARACTERS
 from streamer.store import segments
 from streamer.store.database import Database
 
@@ -32,8 +29,3 @@ def sample(db: Database, query: Query, most: int, since: int = 0, until: int = 2
             wordings, firsts = np.unique(np.append(wordings, segment.origins["wording"][found]), return_index=True)
             wordings, seqs = wordings[:most], np.append(seqs, segment.origins["seq"][found])[firsts[:most]]
     return Sample(sorted(seqs.tolist()), matched)
-
-
-def bounded(texts: list[str], characters: int = BATCH_CHARACTERS) -> list[str]:
-    """As many of the first texts as fit."""
-    return texts[: bisect_right(list(accumulate(map(len, texts))), characters)]

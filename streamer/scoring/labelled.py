@@ -16,10 +16,11 @@ from analyzers.errors import MoodwatchError
 from analyzers.series.marks import LABELS, UNRATED
 from streamer.events import Arrival, Post
 from streamer.formats.dates import UnreadDates
-from streamer.formats.decoder import Decoder, ReadOptions, Records
+from streamer.formats.decoder import Decoder
 from streamer.formats.fields import getter, match_fields
 from streamer.formats.payloads import parse
-from streamer.sources.layouts import read_records
+from streamer.formats.records import ReadOptions, Records
+from streamer.layouts.splitting import read_records
 
 _WORDS = {"neg": 0, "-": 0, "bad": 0, "neu": 1, "neut": 1, "pos": 2, "+": 2, "good": 2} | {
     label: number for number, label in enumerate(LABELS[:UNRATED])

@@ -1,23 +1,31 @@
 """Scores texts with the chosen models, and says why."""
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
 from analyzers import models as shipped
 from analyzers.analysis import Analysis, Analyzer, Model, Reader
+from analyzers.errors import MoodwatchError
 from analyzers.learning.saved import load_model
 from analyzers.sentiment.blend import Blend, shipped_bayes
 from analyzers.sentiment.lexicon import LexiconModel
 from analyzers.series.marks import LABELS, SCORE_UNIT, UNRATED
+from analyzers.text.characters import composed
 from analyzers.text.language import CODES, ENGLISH
-from streamer.own_words import read_own_words
+from streamer.portions import portions
 from streamer.rows import Explanation, Score
+from streamer.scoring.own_words import read_own_words
 
 BUILT_IN: dict[str, Callable[[], Model]] = {"default": Blend.load, "lexicon": LexiconModel, "nb": shipped_bayes}
+
+
+def model_named(name: str | Path) -> tuple[str, Model]:
+    """A built-in model or a file, with its language."""
+    return (ENGLISH, BUILT_IN[name]()) if isinstance(name, str) and name in BUILT_IN else load_model(Path(name))
 
 
 class Scorer:
@@ -33,9 +41,7 @@ class Scorer:
         self._names: dict[str, str | Path] = {ENGLISH: "default"}
         by_language: dict[str, Model] = {}
         for name in models:
-            language, model = (
-                (ENGLISH, BUILT_IN[name]()) if isinstance(name, str) and name in BUILT_IN else load_model(Path(name))
-            )
+            language, model = model_named(name)
             by_language[language], self._names[language] = model, name
         if ENGLISH not in by_language:
             by_language[ENGLISH] = Blend.load()
@@ -55,22 +61,37 @@ class Scorer:
         return ", ".join(parts + [own] * bool(self._own_words))
 
     def score(self, text: str) -> Score:
-        return self.score_many([text])[0]
+        return scores_of(self.analyzer.analyze([composed(text)]), [text])[0]
 
-    def score_many(self, texts: Sequence[str], languages: Sequence[str] = ()) -> list[Score]:
+    def score_many(self, texts: Iterable[str], languages: Sequence[str] = ()) -> list[Score]:
         """One row for each text. `languages`, where not empty, are believed."""
-        return scores_of(self.analyzer.analyze(texts, languages), texts)
+        rows = []
+        for some, stated in _in_portions(texts, languages):
+            rows += scores_of(self.analyzer.analyze(list(map(composed, some)), stated), some)
+        return rows
 
     def explain(self, text: str, *, trees: bool = False) -> Explanation:
         return self.explain_many([text], trees=trees)[0]
 
     def explain_many(
-        self, texts: Sequence[str], languages: Sequence[str] = (), *, trees: bool = False
+        self, texts: Iterable[str], languages: Sequence[str] = (), *, trees: bool = False
     ) -> list[Explanation]:
-        from streamer.explaining import explanations
+        from streamer.scoring.explaining import explanations
 
-        analysis = self.analyzer.analyze(texts, languages)
-        return explanations(self.analyzer, analysis, scores_of(analysis, texts), trees=trees)
+        rows = []
+        for some, stated in _in_portions(texts, languages):
+            analysis = self.analyzer.analyze(some, stated)
+            rows += explanations(self.analyzer, analysis, scores_of(analysis, some), trees=trees)
+        return rows
+
+
+def _in_portions(texts: Iterable[str], languages: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
+    if isinstance(texts, str):
+        raise MoodwatchError("give a list of texts; `score` and `explain` take a single one")
+    listed, stated = list(texts), list(languages)
+    if stated and len(stated) != len(listed):
+        raise MoodwatchError(f"there are {len(listed)} texts and {len(stated)} languages; give one for each, or none")
+    return ((listed[part], stated[part]) for part in portions(listed))
 
 
 def scores_of(analysis: Analysis, texts: Sequence[str]) -> list[Score]:
@@ -88,3 +109,8 @@ def _score(text: str, label: int, score: int, language: int, chances: list[int])
         "positive": positive / SCORE_UNIT,
     }
     return Score(LABELS[label], score / SCORE_UNIT, CODES[language], probabilities, text)
+
+
+@cache
+def default_analyzer() -> Analyzer:
+    return Scorer().analyzer

@@ -1,6 +1,5 @@
 """Lays out how each text was read, from the very analysis that the stream stores."""
 
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,8 +20,6 @@ from analyzers.text.language import ENGLISH, reads_as_english
 from analyzers.text.tokens import HASHTAG_WORD, WORD, Batch
 from streamer.rows import Chunk, Explanation, Opinion, Score, Sentence, Token
 
-_bayes = cache(shipped_bayes)
-
 
 def explanations(analyzer: Analyzer, analysis: Analysis, scores: list[Score], *, trees: bool) -> list[Explanation]:
     batch, weights = analysis.batch, np.zeros(analysis.batch.size)
@@ -31,10 +28,10 @@ def explanations(analyzer: Analyzer, analysis: Analysis, scores: list[Score], *,
         numbers = ranges(part.starts, part.ends)
         weights[numbers] = model.token_weights(part)[numbers]
     is_english = reads_as_english(analysis.languages)
-    bayes, spellings = _bayes().token_weights(batch.only(is_english)), batch.spellings()
+    bayes, spellings = shipped_bayes().token_weights(batch.only(is_english)), batch.spellings()
     parts = {
         name: softmax(model.logits(batch)) @ [-1, 0, 1]
-        for name, model in (("lexicon", LexiconModel()), ("nb", _bayes()))
+        for name, model in (("lexicon", LexiconModel()), ("nb", shipped_bayes()))
     }
     english = np.flatnonzero(is_english)
     texts = [scores[post].text for post in english]

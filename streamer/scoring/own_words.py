@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from analyzers.errors import MoodwatchError
-from streamer.sources.lines import read_lines
+from streamer.layouts.text import read_lines
 
 STRONGEST = 4
 NAMED_VALENCES = {"positive": 2.5, "negative": -2.5, "neutral": 0.0}

@@ -11,8 +11,8 @@ from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from streamer.formats.dates import DateOrder, DateReader
 from streamer.formats.errors import BadRecordError
-from streamer.sources.lines import read_lines
-from streamer.sources.tables import SEPARATORS, TITLE_ROWS, cells
+from streamer.layouts.tables import SEPARATORS, TITLE_ROWS, cells
+from streamer.layouts.text import read_lines
 
 MOST_ROWS = 2_000_000
 _MISSING = {"", "-", "na", "n/a", "nan", "null", "none", "#n/a"}
@@ -31,10 +31,8 @@ def read_series(path: Path, order: DateOrder | None) -> dict[str, tuple[Array, A
         for line in reversed(lines[:first])
         if len(row := cells(line, separator)) > when and _can_be_header(row, when)
     )
-    names, rows = (
-        next(above, []),
-        [(number, cells(line, separator)) for number, line in enumerate(lines[first:], first + 1)],
-    )
+    names = next(above, [])
+    rows = [(number, cells(line, separator)) for number, line in enumerate(lines[first:], first + 1)]
     rows = [(number, row) for number, row in rows if len(row) > when and row[when].strip() and row != names]
     while rows and not re.search(r"\d\d", rows[-1][1][when]):  # a total or a note
         rows.pop()

@@ -6,13 +6,13 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 from analyzers.errors import MoodwatchError
-from streamer.formats.decoder import ReadOptions, Records
 from streamer.formats.errors import BadRecordError
 from streamer.formats.fields import match_fields
+from streamer.formats.records import ReadOptions, Records
+from streamer.layouts.documents import ARCHIVE_START, document_records
+from streamer.layouts.tables import SEPARATORS, TITLE_ROWS, cells, find_header, table_records
+from streamer.layouts.text import byte_blocks, line_blocks, text_blocks
 from streamer.limits import LARGEST_RECORD
-from streamer.sources.documents import ARCHIVE_START, document_records
-from streamer.sources.lines import byte_blocks, line_blocks, text_blocks
-from streamer.sources.tables import SEPARATORS, TITLE_ROWS, cells, find_header, table_records
 
 _ARRAY = re.compile(r'\s*\[\s*([{\]"]|$)')
 _TABLE_OR_JSON = re.compile(r"\.(csv|tsv|tab|json|jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)

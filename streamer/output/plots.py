@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from analyzers.errors import MoodwatchError
+from streamer.output.safety import printable
 from streamer.queries.timeline import zone_of
 from streamer.rows import Cycle, Mood, Trend
-from streamer.safety import printable
 
 try:
     import matplotlib as mpl

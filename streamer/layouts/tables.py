@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from streamer.formats.decoder import Records, Row
 from streamer.formats.errors import BadRecordError
+from streamer.formats.records import Records, Row
 from streamer.limits import LARGEST_RECORD
 
 SEPARATORS = ",;\t|"
@@ -36,14 +36,8 @@ def find_header(lines: Sequence[str], merit: Callable[[list[str]], int]) -> Head
         if best:
             is_better = found > max(merit(best.names), 1) and sum(map(bool, names)) > sum(map(bool, best.names))
         else:  # below a title, a lone word such as "feedback" must stand apart, or it is only a post
-            is_better = found > 1 or (
-                found == 1
-                and (
-                    not number
-                    or not lines[number - 1].strip(SEPARATORS + " ")
-                    or _heads_a_table(lines[number:], separator)
-                )
-            )
+            stands_apart = not number or not lines[number - 1].strip(SEPARATORS + " ")
+            is_better = found > 1 or (found == 1 and (stands_apart or _heads_a_table(lines[number:], separator)))
         if is_better:
             best = Header(number, separator, names)
     return best

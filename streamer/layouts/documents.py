@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 
 from analyzers.errors import MoodwatchError
-from streamer.formats.decoder import Records
 from streamer.formats.errors import BadRecordError
+from streamer.formats.records import Records
 from streamer.limits import LARGEST_RECORD
 
 ARCHIVE_START = re.compile(r"\s*window\.YTD\.[\w.]+\s*=")
@@ -40,13 +40,7 @@ def document_records(blocks: Iterator[str]) -> Iterator[Records]:
                     ) from None
                 place, is_unwrapped = inner.end(), True
             else:
-                values.append(
-                    value
-                    if isinstance(value, dict)
-                    else {"text": value}
-                    if isinstance(value, str)
-                    else BadRecordError("not a JSON object", str(value))
-                )
+                values.append(_record(value))
                 lines.append(line)
         line, text = line + text.count("\n", counted, place), text[place:]
         yield Records(values, lines)
@@ -55,3 +49,9 @@ def document_records(blocks: Iterator[str]) -> Iterator[Records]:
             f"the record at line {line} is not valid JSON "
             f"({getattr(problem, 'msg', 'nested too deeply')}); those before it were read"
         )
+
+
+def _record(value: object) -> object:
+    if isinstance(value, str):
+        return {"text": value}
+    return value if isinstance(value, dict) else BadRecordError("not a JSON object", str(value))

@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -14,15 +13,15 @@ from analyzers.analysis import Model, Reader
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.learning import learners
-from analyzers.learning.saved import load_model
+from analyzers.sentiment.blend import Blend
 from analyzers.sentiment.features import extract
 from analyzers.series.marks import LABELS, UNRATED
 from analyzers.series.voices import wordings
 from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, language_code
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
-from streamer.labelled import Labelled
-from streamer.scoring import BUILT_IN
+from streamer.scoring.labelled import Labelled
+from streamer.scoring.scorer import model_named
 
 CLASSES = LABELS[:UNRATED]
 HELD_OUT_FOLDS = 5  # without cross-validation, one of these is the test
@@ -63,7 +62,7 @@ class Trainer:
             raise MoodwatchError(
                 f"the default model reads English, and these posts are in {self.language}; train from scratch"
             )
-        return learners.adapt(BUILT_IN["default"](), batch, labels, self._most_features)
+        return learners.adapt(Blend.load(), batch, labels, self._most_features)
 
     def evaluate(self, models: Sequence[str], learner_names: Sequence[str], folds: int | None) -> list[Evaluation]:
         """Learners are judged on posts they have not seen, and models on those same posts."""
@@ -74,7 +73,7 @@ class Trainer:
             for label, names in learners.telling_features(self._batch, self._examples.labels, 10).items()
             if names
         }
-        given = {name: BUILT_IN[name]() if name in BUILT_IN else load_model(Path(name))[1] for name in models}
+        given = {name: model_named(name)[1] for name in models}
         trials = [(name, [(model, test) for _, test in splits]) for name, model in given.items()]
         trials += [
             (f"learner {name}", [(self.train(name, seen), test) for seen, test in splits]) for name in learner_names
@@ -99,10 +98,8 @@ class Trainer:
             model.logits(self._read(test[:1]))  # loading kernels is not part of its speed
         started = time.perf_counter()
         guesses = np.concatenate([model.logits(self._read(test)).argmax(axis=1) for model, test in tests])
-        speed, truth = (
-            len(guesses) / (time.perf_counter() - started),
-            np.concatenate([self._examples.labels[test] for _, test in tests]),
-        )
+        speed = len(guesses) / (time.perf_counter() - started)
+        truth = np.concatenate([self._examples.labels[test] for _, test in tests])
         present = np.unique(truth)
         precision, recall, f1, _ = precision_recall_fscore_support(truth, guesses, labels=present, zero_division=0)
         confusion = confusion_matrix(truth, guesses, labels=range(UNRATED)).tolist()

@@ -12,7 +12,7 @@ from analyzers.series.marks import DAY, HOUR
 from analyzers.series.periods import FULL_MOON, LUNAR, YEARLY
 from streamer.events import Post
 from streamer.formats import native
-from streamer.formats.decoder import Records
+from streamer.formats.records import Records
 from streamer.sources.pushed import PushedSource
 
 DAYS, BUSY_DAYS = 3 * 365 + 30, 21
@@ -55,20 +55,7 @@ WHENS = [
     "this week",
     "",
 ]
-OPENINGS = [
-    "",
-    "",
-    "",
-    "",
-    "Honestly,",
-    "Well,",
-    "Just saying:",
-    "Right,",
-    "So,",
-    "Anyway,",
-    "Actually,",
-    "Now then,",
-]
+OPENINGS = ["", "", "", "", "Honestly,", "Well,", "Just saying:", "Right,", "So,", "Anyway,", "Actually,", "Now then,"]
 GOOD = [
     "the {} was wonderful",
     "really enjoyed the {}",

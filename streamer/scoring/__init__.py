@@ -1,0 +1,1 @@
+"""Scoring without a store: scores, explanations, and training on the user's labels."""
