@@ -91,10 +91,8 @@ def main():
         )
     print(f"series with no cycle that were given one: {false.total()} of 1000 {dict(false)}")
 
-    times, mixes = (
-        FIRST_DAY + np.arange(1100.0),
-        [[name] for name in PLANTED] + [["weekly", "yearly"], ["lunar", "monthly"], ["lunar", "weekly", "yearly"]],
-    )
+    times = FIRST_DAY + np.arange(1100.0)
+    mixes = [[name] for name in PLANTED] + [["weekly", "yearly"], ["lunar", "monthly"], ["lunar", "weekly", "yearly"]]
     for names in mixes:
         for kind in ("noise", "wander", "blips", "growth", "step") * 8:
             level = background(kind, rng, len(times)) * np.prod(

@@ -41,3 +41,20 @@ def write(path, records):
     with Path(path).open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
     return path
+
+
+def of_each_kind(data, count):
+    """Texts by their kind. The long posts are fewer, so as to hold as much text."""
+    tweets = list(texts(data, count))
+    return {
+        "tweets": tweets,
+        "long posts": [" ".join(tweets[first : first + 20]) for first in range(0, count, 20)],
+        "emoji-heavy posts": [f"😍 {text} 😡👍🏽🎉🇫🇷" for text in tweets],
+        "Spanish posts": list(texts(data, count, names=("spanish",))),
+    }
+
+
+def watches(texts, count):
+    """Options for some watches, each of two words from the texts."""
+    words = sorted({word for text in texts for word in text.lower().split() if word.isalpha() and len(word) > 4})
+    return [f"--watch=w{number}={words[2 * number]} OR {words[2 * number + 1]}" for number in range(count)]

@@ -11,7 +11,7 @@ import httpx
 import numpy as np
 
 from benchmarks import feeds
-from benchmarks.speed import command, report, seconds
+from benchmarks.timing import command, report, seconds
 from tests import site
 from tests.support import COMMAND, background, iso
 
@@ -83,10 +83,8 @@ def dashboard(db, bodies):
         for name, paths in pages.items():
             times = []
             for path in paths:
-                at, due = (
-                    iso(feeds.START + 86400 * 10 * DAYS_A_MILLION + time.time() - started),
-                    int(2000 * (time.time() - started)),
-                )
+                at = iso(feeds.START + 86400 * 10 * DAYS_A_MILLION + time.time() - started)
+                due = int(2000 * (time.time() - started))
                 run.stdin.writelines(f'{{"id":"live{n}","created_at":"{at}",{bodies[n]}\n' for n in range(sent, due))
                 run.stdin.flush()
                 sent = due

@@ -61,10 +61,8 @@ def brackets(tree, places, first=0):
 def bracket_f1(trees, grammar):
     chart, pairs = Chart(grammar.grammar), []
     for tree, sentence in zip(trees, tagged([[leaf.word for leaf in tree.leaves()] for tree in trees]), strict=True):
-        places, root = (
-            np.cumsum([0] + [leaf.label not in PUNCTUATION for leaf in tree.leaves()]),
-            grammar.parse(chart, *sentence).root,
-        )
+        places = np.cumsum([0] + [leaf.label not in PUNCTUATION for leaf in tree.leaves()])
+        root = grammar.parse(chart, *sentence).root
         ours = grammar.trees(root) if root else []
         whole = ours[0] if len(ours) == 1 else tree._replace(label="X", children=ours)
         pairs.append((len(places) - 1, brackets(tree, places)[0], brackets(whole, places)[0]))
