@@ -11,9 +11,7 @@ from analyzers.series.rhythm import ranked
 
 SIGNIFICANCE = 1e-3  # for each named period of one series; an unnamed one must do ten times better
 LEAST_STRENGTH = 0.03
-LEAST_PERSISTENCE = (
-    0.25  # of its usual size, in every third of the series; twice this for the year, which has few turns
-)
+LEAST_PERSISTENCE = 0.25  # of its usual size, in every third of the series; twice this for the year, with its few turns
 FEWEST_STEPS = 12
 
 

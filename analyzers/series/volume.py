@@ -51,9 +51,8 @@ class _Level:
         self.counts, self._least = grid.counts(column), LEAST_EXCESS[column]
         past = grid.past_hours(self.counts, 14)
         usual = ranked(past[..., 7:], 0.5)
-        high = np.fmax(
-            ranked(past[..., 7:], 0.83), ranked(past[..., ::7], 0.0)
-        )  # the second busiest day, or this weekday
+        second_busiest, this_weekday = ranked(past[..., 7:], 0.83), ranked(past[..., ::7], 0.0)
+        high = np.fmax(second_busiest, this_weekday)
         thin = np.nan_to_num(past).mean(axis=(1, 2))[:, None] / 2
         high = np.maximum(nearby_hours(high, 1).max(axis=-1), thin)
         # Until there are a few days to go by, any hour may be as busy as the busiest so far, or as a feed waking up.

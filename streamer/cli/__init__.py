@@ -8,7 +8,7 @@ import sys
 import click
 
 from analyzers.errors import MoodwatchError
-from streamer.cli import alerts, care, reading, running, scoring, serving
+from streamer.cli import alerts, care, reading, running, scoring, serving, training, trends
 from streamer.cli.logs import start_logging
 from streamer.output.safety import printable
 
@@ -22,7 +22,7 @@ def moodwatch() -> None:
     """
 
 
-for module in (serving, running, reading, alerts, scoring, care):
+for module in (serving, running, reading, trends, alerts, scoring, training, care):
     for command in module.COMMANDS:
         moodwatch.add_command(command)
 

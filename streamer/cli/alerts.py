@@ -9,7 +9,6 @@ from analyzers.errors import MoodwatchError
 from analyzers.series.changes import DEFAULT_FALSE_ALARMS
 from streamer.cli import options
 from streamer.cli.output import facts, show, table
-from streamer.cli.reading import common, query
 from streamer.output.safety import printable
 
 if TYPE_CHECKING:
@@ -25,11 +24,10 @@ def print_alerts(rows: "list[Alert]") -> None:
 
     for number, alert in enumerate(rows):
         arrow = "▲" if alert.direction == "up" else "▼"
-        click.echo(
-            "\n" * bool(number)
-            + click.style(f"{arrow} {printable(headline(alert))}", bold=True)
-            + f"  [{alert.kind}, {alert.state}, {alert.id}]"
-        )
+        if number:
+            click.echo()
+        click.secho(f"{arrow} {printable(headline(alert))}", bold=True, nl=False)
+        click.echo(f"  [{alert.kind}, {alert.state}, {alert.id}]")
         for line in details(alert):
             click.echo(f"  {printable(line)}")
         for post in alert.examples:
@@ -38,7 +36,7 @@ def print_alerts(rows: "list[Alert]") -> None:
 
 @click.command()
 @click.option("--watch", metavar="NAME", help="Only this watch's alerts.")
-@options.together(options.window, common)
+@options.together(options.window, options.answering)
 def alerts(style: str | None, db: str, **asked: Any) -> None:
     """List alerts, oldest first, with the reasons for each.
 
@@ -82,7 +80,7 @@ def watch() -> None:
 
 @watch.command()
 @click.argument("name")
-@query
+@options.query
 @click.option(
     "--false-alarms",
     type=click.FloatRange(0, 100, min_open=True),
@@ -111,7 +109,7 @@ def add(name: str, query: str, false_alarms: float, mute: tuple[str, ...], targe
 
 
 @watch.command("list")
-@common
+@options.answering
 def list_watches(style: str | None, db: str) -> None:
     """List the watches.
 
@@ -144,7 +142,7 @@ def _print_preview(rows: "list[Preview]") -> None:
 
 
 @watch.command()
-@options.together(query, mute, common)
+@options.together(options.query, mute, options.answering)
 def preview(query: str, mute: tuple[str, ...], style: str | None, db: str) -> None:
     """Show what a query would have matched and raised in the last twelve weeks of the feed.
 
@@ -167,7 +165,7 @@ def _print_author(rows: "list[Author]") -> None:
 
 @click.command()
 @click.argument("name")
-@common
+@options.answering
 def author(name: str, style: str | None, db: str) -> None:
     """Show an author's usual mood and activity, and when they changed.
 

@@ -8,15 +8,13 @@ import click
 from streamer.cli import options
 from streamer.cli.logs import Progress
 from streamer.cli.output import show
-from streamer.cli.reading import common
-from streamer.cli.running import reading
 
 log = logging.getLogger(__name__)
 
 
 @click.command()
 @click.option("--retry", is_flag=True, help="Read them again first, with the options given now.")
-@options.together(options.models, reading, common)
+@options.together(options.models, options.reading, options.answering)
 def rejects(
     retry: bool, model: tuple[str, ...], lexicon: str | None, style: str | None, db: str, **layout: Any
 ) -> None:

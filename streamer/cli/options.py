@@ -136,6 +136,9 @@ layout = together(
     setting("--plain-text", is_flag=True, help="Take each line or record as the text of a post."),
 )
 date_order = setting("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026.")
+reading = together(layout, date_order, zone)
+answering = together(output, store)
+query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join(words))
 
 
 def limit(default: int | None, help_text: str = "The most rows to show.") -> Decorator:

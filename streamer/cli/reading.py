@@ -1,6 +1,5 @@
-"""The commands that read posts and trends."""
+"""The commands that read posts: status, posts, mood and targets."""
 
-from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,10 +9,7 @@ from streamer.cli import options
 from streamer.cli.output import cell, facts, show, sparkline, table
 
 if TYPE_CHECKING:
-    from streamer.rows import Mood, Status, Target, Trend
-
-common = options.together(options.output, options.store)
-query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join(words))
+    from streamer.rows import Mood, Status, Target
 
 
 def _print_status(rows: "list[Status]") -> None:
@@ -38,7 +34,7 @@ def _print_status(rows: "list[Status]") -> None:
 
 
 @click.command()
-@common
+@options.answering
 def status(style: str | None, db: str) -> None:
     """Show counts and the health of the feed.
 
@@ -51,14 +47,14 @@ def status(style: str | None, db: str) -> None:
 
 
 @click.command()
-@query
+@options.query
 @click.option(
     "--label", type=click.Choice(["negative", "neutral", "positive", "unrated"]), help="Only posts with this label."
 )
 @options.together(
     options.limit(None, "The most posts to show: by default 20 in a table, and all as JSON or CSV."),
     options.window,
-    common,
+    options.answering,
 )
 def posts(query: str, limit: int | None, style: str | None, db: str, **asked: Any) -> None:
     """List the posts that match a query, newest first.
@@ -73,14 +69,13 @@ def posts(query: str, limit: int | None, style: str | None, db: str, **asked: An
 
 
 def _print_mood(rows: "list[Mood]") -> None:
-    table(
-        rows, "start posts mean negative neutral positive" + " unrated" * any(row.unrated for row in rows) + " partial"
-    )
+    unrated = "unrated" if any(row.unrated for row in rows) else ""
+    table(rows, f"start posts mean negative neutral positive {unrated} partial")
     click.echo(f"\nmood   {sparkline([row.mean for row in rows])}\nposts  {sparkline([row.posts for row in rows])}")
 
 
 @click.command()
-@options.together(query, options.by, options.window, options.plot, common)
+@options.together(options.query, options.by, options.window, options.plot, options.answering)
 def mood(query: str, plot: Path | None, style: str | None, db: str, **asked: Any) -> None:
     """Show mood over time, for the whole feed or a query.
 
@@ -95,129 +90,6 @@ def mood(query: str, plot: Path | None, style: str | None, db: str, **asked: Any
 
         plot_mood(rows, query, asked["tz"], plot)
     show(rows, Mood, style, _print_mood, "no posts in this range")
-
-
-def _print_trend(rows: "list[Trend]") -> None:
-    from msgspec import structs
-
-    table(
-        [structs.asdict(row) | {"inexact": not row.exact} for row in rows],
-        "term start count share mean partial inexact",
-    )
-    click.echo()
-    table(
-        [
-            {"term": term, "share": sparkline([row.share for row in group])}
-            for term, group in groupby(rows, lambda row: row.term)
-        ],
-        "term share",
-    )
-
-
-@click.command()
-@click.argument("terms", nargs=-1, required=True)
-@click.option("--reposts/--no-reposts", default=True, help="Count reposts, or leave them out.")
-@click.option("--merge-forms", is_flag=True, help="Count delay, delays and delayed as one.")
-@options.together(options.by, options.window, options.plot, common)
-def trend(terms: tuple[str, ...], plot: Path | None, style: str | None, db: str, **asked: Any) -> None:
-    """Compare the use and mood of words or phrases over time.
-
-    \b
-    Example: moodwatch trend "ice cream" coffee --by month
-    """
-    from streamer.rows import Trend
-
-    rows = options.monitor(db).trend(*terms, **asked)
-    if plot:
-        from streamer.output.plots import plot_trend
-
-        plot_trend(rows, asked["tz"], plot)
-    show(rows, Trend, style, _print_trend, "no posts in this range")
-
-
-@click.command()
-@options.together(options.limit(20), options.window, common)
-def rising(style: str | None, db: str, **asked: Any) -> None:
-    """List terms far above their expected level, now or in a range.
-
-    \b
-    Example: moodwatch rising --since 6h
-    """
-    from streamer.rows import Rising
-
-    show(
-        options.monitor(db).rising(**asked),
-        Rising,
-        style,
-        "term count expected mean surprise",
-        "nothing is rising, or no earlier posts are there to compare with",
-    )
-
-
-@click.command()
-@click.argument("terms", nargs=-1)
-@click.option("--watch", metavar="NAME", help="Look in the mood of this watch.")
-@click.option(
-    "--series",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Look in a CSV of times and values, such as a Google Trends export.",
-)
-@options.together(
-    options.date_order,
-    options.limit(20, "The most terms to list when none is named."),
-    options.window,
-    options.plot,
-    common,
-)
-def cycles(
-    terms: tuple[str, ...],
-    series: Path | None,
-    date_order: Any,
-    plot: Path | None,
-    style: str | None,
-    db: str,
-    **asked: Any,
-) -> None:
-    """Find daily, weekly, lunar, monthly, yearly and other cycles. With no term, list the most cyclic.
-
-    \b
-    Example: moodwatch cycles "full moon"
-    """
-    from streamer.layouts.series import read_series
-    from streamer.queries.cycles import series_cycles
-    from streamer.rows import Cycle
-
-    if sum(map(bool, (terms, series, asked["watch"]))) > 1:
-        raise click.UsageError("give terms, --watch or --series, but only one of them")
-    rows = series_cycles(read_series(series, date_order)) if series else options.monitor(db).cycles(*terms, **asked)
-    if plot:
-        from streamer.output.plots import plot_cycles
-
-        plot_cycles(rows, plot)
-    show(rows, Cycle, style, "term name period_days strength p_value peak next_peak", "no cycle found")
-
-
-@click.command()
-@click.argument("words", nargs=-1)
-@options.together(options.limit(30), common)
-def phrases(words: tuple[str, ...], limit: int, style: str | None, db: str) -> None:
-    """List the feed's phrases, or the likeliest continuations of some words.
-
-    \b
-    Example: moodwatch phrases "thanks for"
-    """
-    from streamer.rows import Continuation, PhraseRow
-
-    if words:
-        show(
-            options.monitor(db).continuations(" ".join(words), limit=limit),
-            Continuation,
-            style,
-            "term probability",
-            "no post has these words",
-        )
-    else:
-        show(options.monitor(db).phrases(limit=limit), PhraseRow, style, "term count cohesion", "no phrases yet")
 
 
 def _print_targets(rows: "list[Target]") -> None:
@@ -239,7 +111,7 @@ def _print_targets(rows: "list[Target]") -> None:
 
 
 @click.command()
-@options.together(query, options.limit(20), options.window, common)
+@options.together(options.query, options.limit(20), options.window, options.answering)
 def targets(query: str, style: str | None, db: str, **asked: Any) -> None:
     """Rank what is praised and blamed, in the whole feed or the posts of a query.
 
@@ -257,30 +129,4 @@ def targets(query: str, style: str | None, db: str, **asked: Any) -> None:
     )
 
 
-@click.command()
-@click.argument("words", nargs=-1)
-@click.option("--propose", is_flag=True, help="Propose words of this feed for your lexicon file, with their valence.")
-@options.together(options.limit(15), common)
-def related(words: tuple[str, ...], propose: bool, limit: int, style: str | None, db: str) -> None:
-    """List words and phrases that the feed uses like the given one, to widen a watch.
-
-    \b
-    Example: moodwatch related delayed
-    """
-    from streamer.rows import ProposedWord, Related
-
-    if bool(words) == propose:
-        raise click.UsageError("give either a word or phrase, or --propose")
-    if propose:
-        show(
-            options.monitor(db).propose_words(limit=limit),
-            ProposedWord,
-            style,
-            "term valence count",
-            "no word stands out",
-        )
-    else:
-        show(options.monitor(db).related(" ".join(words), limit=limit), Related, style, "term similarity count")
-
-
-COMMANDS = [status, posts, mood, trend, rising, cycles, phrases, targets, related]
+COMMANDS = [status, posts, mood, targets]

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-reading = options.together(options.layout, options.date_order, options.zone)
 kafka = options.together(
     click.option(
         "--kafka",
@@ -101,7 +100,7 @@ def _work(stop: Event, db: str, topics: tuple[str, ...], given: dict[str, Any], 
     "--workers", type=click.IntRange(1, 256), default=1, help="Processes that share the partitions of Kafka topics."
 )
 @click.option("--no-track", is_flag=True, help="Leave the time-series job to `moodwatch track`.")
-@options.together(keep, options.models, reading, kafka, options.store)
+@options.together(keep, options.models, options.reading, kafka, options.store)
 def run(
     sources: tuple[str, ...],
     watch: dict[str, str],
@@ -164,7 +163,7 @@ def run(
 @click.option(
     "--partitions", type=click.IntRange(1), help="For a topic that has to be made. By default, the broker's choice."
 )
-@options.together(reading, kafka, options.configurable)
+@options.together(options.reading, kafka, options.configurable)
 def publish(source: str, topic: str, partitions: int | None, **given: Any) -> None:
     """Put any source on a Kafka topic, making the topic if need be.
 
@@ -184,11 +183,8 @@ def publish(source: str, topic: str, partitions: int | None, **given: Any) -> No
         progress.show(totals["posts"])
     if totals["rejected"] and not totals["posts"]:
         raise MoodwatchError("every record was rejected")
-    log.info(
-        "published %s posts%s",
-        f"{totals['posts']:,}",
-        f"; {totals['rejected']:,} records could not be read" * bool(totals["rejected"]),
-    )
+    unread = f"; {totals['rejected']:,} records could not be read" if totals["rejected"] else ""
+    log.info("published %s posts%s", f"{totals['posts']:,}", unread)
 
 
 @click.command()

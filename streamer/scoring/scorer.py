@@ -57,8 +57,9 @@ class Scorer:
             parts.append(
                 f"{language}: {Path(name).name} {zlib.crc32(b''.join(file.read_bytes() for file in files)):08x}"
             )
-        own = f"own words {zlib.crc32(repr(sorted(self._own_words.items())).encode()):08x}"
-        return ", ".join(parts + [own] * bool(self._own_words))
+        if self._own_words:
+            parts.append(f"own words {zlib.crc32(repr(sorted(self._own_words.items())).encode()):08x}")
+        return ", ".join(parts)
 
     def score(self, text: str) -> Score:
         return scores_of(self.analyzer.analyze([composed(text)]), [text])[0]

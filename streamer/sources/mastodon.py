@@ -23,7 +23,7 @@ class MastodonSource(SocketSource):
                 f"name a server, as in mastodon://mastodon.social, and put your token in {TOKEN_VARIABLE}"
             )
         self._host, self._stream = parts.netloc, parts.query or "stream=public"
-        super().__init__(f"mastodon://{self._host}" + f"?{parts.query}" * bool(parts.query), options)
+        super().__init__(f"mastodon://{self._host}?{parts.query}".rstrip("?"), options)
 
     def address(self, position: int) -> tuple[str, dict[str, str]]:  # noqa: ARG002
         token = os.environ.get(TOKEN_VARIABLE, "").strip()

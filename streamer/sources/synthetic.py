@@ -108,9 +108,8 @@ def post_at(time: int, rng: random.Random, *, trouble: bool) -> Post:
     )
     templates = TROUBLE if trouble and rng.random() < 0.3 else rng.choices([GOOD, PLAIN, BAD], [0.42, 0.4, 0.18])[0]
     words = " ".join(filter(None, [rng.choice(OPENINGS), rng.choice(templates).format(thing), rng.choice(WHENS)]))
-    text = f"{words[0].upper()}{words[1:]}{rng.choice(['', '.', '!'])}" + f" @resident{rng.randrange(900)}" * (
-        rng.random() < 0.6
-    )
+    ending, mention = rng.choice(["", ".", "!"]), f" @resident{rng.randrange(900)}"
+    text = f"{words[0].upper()}{words[1:]}{ending}{mention if rng.random() < 0.6 else ''}"
     return Post(text, f"synthetic:{time}:{rng.getrandbits(32):08x}", time, f"synthetic{rng.randrange(5000)}")
 
 
