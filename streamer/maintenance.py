@@ -17,7 +17,7 @@ from streamer.intake import Intake
 from streamer.portions import portions
 from streamer.scoring.scorer import Scorer
 from streamer.store import counters, models, posts, rejects, segments
-from streamer.store.database import Database
+from streamer.store.database import Database, StoreUnavailableError
 from streamer.trends import upkeep
 from streamer.trends.job import TrackJob
 
@@ -74,7 +74,10 @@ def forget(db: Database, author: str) -> int:
             rejects.remove(db, [reject for reject in rejects.kept(db) if name.search(reject.record)])
         erased = upkeep.erase_authors(db, whatever_the_time=True)
     catch_up(db)
-    db.tidy(now=True)
+    try:
+        db.tidy(now=True)
+    except StoreUnavailableError as error:
+        raise MoodwatchError(f"{erased:,} posts are erased, but {error}; run forget again to clear that too") from None
     return erased
 
 

@@ -9,7 +9,7 @@ from streamer.events import Deletion, Event, Post
 from streamer.formats.dates import DateReader
 from streamer.formats.fields import Record
 
-GONE = ("[deleted]", "[removed]")
+GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
 
 
 class _Item(Struct):
@@ -27,7 +27,7 @@ class _Item(Struct):
 def read_item(record: Record, dates: DateReader) -> Event:
     item = convert(record, _Item)
     name = f"reddit:{'t1' if item.title is None else 't3'}_{item.id}"  # the two kinds are numbered apart
-    if item.body in GONE or (item.meta and item.meta.get("was_deleted_later")):
+    if item.body in GONE or item.title in GONE or (item.meta and item.meta.get("was_deleted_later")):
         return Deletion(name)
     text = item.body or "\n".join(part for part in (item.title, item.selftext) if part and part not in GONE)
     return Post(

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from math import inf
 from threading import Event
 from typing import Any
 
@@ -21,6 +22,8 @@ from streamer.sources.base import GATHER_SECONDS, REPORT_SECONDS, KafkaOptions, 
 from streamer.sources.brokers import PATIENCE_MS, Cluster
 
 UNKNOWN_TOPIC = 3
+UNANSWERED = (KafkaError, KeyError)  # asked for the offsets of a partition with no leader, the client raises KeyError
+LONGEST_GATHERING = 0.5  # seconds
 SETTINGS = {
     "enable_auto_commit": False,
     "auto_offset_reset": "earliest",
@@ -144,10 +147,14 @@ class KafkaSource(Source):
                 partitions += [TopicPartition(topic["name"], part["partition_index"]) for part in topic["partitions"]]
         if not partitions:
             return []
-        start, offsets = self._kafka.start, self._consumer.end_offsets(partitions)
-        if start == "earliest":
-            offsets = self._consumer.beginning_offsets(partitions)
-        elif isinstance(start, int):
+        start = self._kafka.start
+        try:
+            offsets = (self._consumer.beginning_offsets if start == "earliest" else self._consumer.end_offsets)(
+                partitions
+            )
+        except KeyError as error:
+            raise MoodwatchError(f"{_name(error.args[0])} has no leader; try again once its broker is back") from None
+        if isinstance(start, int):
             found = self._consumer.offsets_for_times(dict.fromkeys(partitions, 1000 * start))
             offsets |= {partition: first.offset for partition, first in found.items() if first}
         return [
@@ -175,7 +182,8 @@ class KafkaSource(Source):
     def _gathered(self) -> Arrival:
         """Waits for some records, then takes all that are waiting, up to a batch."""
         arrival, count, size, patience = Arrival(), 0, 0, 1000
-        while count < BATCH_POSTS and size < BATCH_BYTES:
+        deadline = inf
+        while count < BATCH_POSTS and size < BATCH_BYTES and time.monotonic() < deadline:
             fetched = self._consumer.poll(timeout_ms=patience)
             if not fetched or self._is_reassigned():
                 break
@@ -185,7 +193,7 @@ class KafkaSource(Source):
                 count, size = count + len(messages), size + records.size
             if not any(cursor.behind for cursor in self._cursors.values()):
                 break
-            patience = int(1000 * GATHER_SECONDS)
+            patience, deadline = int(1000 * GATHER_SECONDS), min(deadline, time.monotonic() + LONGEST_GATHERING)
         return arrival
 
     def _decode(self, partition: TopicPartition, records: Records, arrival: Arrival) -> None:
@@ -196,13 +204,15 @@ class KafkaSource(Source):
             decoder.may_be_text = False
         decoder.decode(records, arrival)
         cursor.mark = cursor.mark.partition(" ")[0] + ("" if decoder.may_be_text else " json")
-        cursor.behind = (self._consumer.highwater(partition) or 0) > records.positions[-1] + 1
+        # The client's own position is past any transaction marker that follows the records.
+        position = max(self._consumer.position(partition, PATIENCE_MS) or 0, records.positions[-1] + 1)
+        cursor.behind = (self._consumer.highwater(partition) or 0) > position
         note_progress(cursor, arrival.posts.created_at[first:])
-        self._move(arrival, cursor, records.positions[-1] + 1)
+        self._move(arrival, cursor, position)
 
     def _lost(self, partition: TopicPartition, position: int) -> int:
         """A gap in offsets is a loss only if retention has passed it. Compaction and transactions leave gaps too."""
-        with suppress(KafkaError):
+        with suppress(*UNANSWERED):
             if (lost := self._consumer.beginning_offsets([partition], PATIENCE_MS)[partition] - position) > 0:
                 log.warning(
                     "%s: %d records fell out of the broker's retention before they were read", _name(partition), lost
@@ -227,8 +237,12 @@ class KafkaSource(Source):
                 [part for part in self._cursors if part.topic not in missing], PATIENCE_MS
             )
             self._consumer.commit_async(self._own_offsets())
-        except KafkaError as error:
-            problem = f"no answer from the broker ({type(error).__name__})"
+        except UNANSWERED as error:
+            problem = (
+                "a partition has no leader"
+                if isinstance(error, KeyError)
+                else f"no answer from the broker ({type(error).__name__})"
+            )
         if problem != self._problem:
             log.warning("%s: %s", self.name, f"{problem}; retrying" if problem else "reading again")
         self._problem = problem

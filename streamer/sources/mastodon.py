@@ -33,9 +33,14 @@ class MastodonSource(SocketSource):
 
     def unframe(self, frame: str | bytes, position: int) -> tuple[object, int]:
         try:
-            return parse(frame) | {"server": self._host}, position + 1
+            record = parse(frame) | {"server": self._host}
         except (ValueError, TypeError, RecursionError):  # the decoder will say what it is
             return frame, position + 1
+        if "error" in record:  # the scope and the stream's name are checked only once the socket is open
+            status = record.get("status")
+            self.refused(status if isinstance(status, int) else 400, str(record["error"]))
+            raise ConnectionError(str(record["error"])[:200])
+        return record, position + 1
 
     def refused(self, status: int, body: str) -> None:
         if status in (401, 403):

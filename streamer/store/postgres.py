@@ -14,6 +14,7 @@ from streamer.store.database import Database, Row, StoreUnavailableError, rows_a
 
 # A frozen process must not hold the others up for good: the server ends its session, and its locks with it.
 FROZEN_WRITER_SECONDS, FROZEN_JOB_SECONDS = 20, 120
+_IDLE_LIMITS = ("idle_session_timeout", "idle_in_transaction_session_timeout")
 
 
 class Postgres(Database):
@@ -129,13 +130,16 @@ class Postgres(Database):
                 return cursor.rowcount
 
         self.execute("SAVEPOINT copying")
-        with suppress(psycopg.errors.UniqueViolation):
-            return copy_into(table)
-        self.execute("ROLLBACK TO SAVEPOINT copying")
-        self.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS new_{table} (LIKE {table} INCLUDING DEFAULTS)")
-        self.execute(f"TRUNCATE new_{table}")
-        copy_into(f"new_{table}")
-        return self.execute(f"INSERT INTO {table} SELECT * FROM new_{table} ORDER BY 1 ON CONFLICT DO NOTHING")
+        try:
+            count = copy_into(table)
+        except psycopg.errors.UniqueViolation:
+            self.execute("ROLLBACK TO SAVEPOINT copying")
+            self.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS new_{table} (LIKE {table} INCLUDING DEFAULTS)")
+            self.execute(f"TRUNCATE new_{table}")
+            copy_into(f"new_{table}")
+            count = self.execute(f"INSERT INTO {table} SELECT * FROM new_{table} ORDER BY 1 ON CONFLICT DO NOTHING")
+        self.execute("RELEASE SAVEPOINT copying")  # each one that stays holds a lock
+        return count
 
     def writing(self) -> AbstractContextManager[None]:
         limit = f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_WRITER_SECONDS}s'"
@@ -174,11 +178,13 @@ class Postgres(Database):
             return
         with self._holding():
             try:
-                self.execute(f"SET idle_session_timeout = '{FROZEN_JOB_SECONDS}s'")
+                for limit in _IDLE_LIMITS:
+                    self.execute(f"SET {limit} = '{FROZEN_JOB_SECONDS}s'")
                 yield True
             finally:
                 with suppress(MoodwatchError):
-                    self.execute("RESET idle_session_timeout")
+                    for limit in _IDLE_LIMITS:
+                        self.execute(f"RESET {limit}")
                     self.execute(f"SELECT pg_advisory_unlock({_lock(job)})")
 
     def tidy(self, *, now: bool = False) -> None:

@@ -6,11 +6,14 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from analyzers.errors import MoodwatchError
 from streamer.store import counters, schema
 from streamer.store.database import Database, Row, StoreUnavailableError, rows_at_once
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 APPLICATION_ID = 0x6D6F6F64  # "mood"
 BUSY_SECONDS = 10
@@ -31,6 +34,8 @@ class SQLite(Database):
         super().__init__()
         self.name, self.path = str(path), path.resolve()
         self._writer = threading.RLock()  # spares our own threads SQLite's sleeping and retrying
+        self._writer_file: BaseFileLock | None = None
+        self._longest_log = 3 * WAL_BYTES
         if not path.exists() and not create:
             raise MoodwatchError(f"there is no store at {path}; make one with `moodwatch run`, or name it with --db")
         try:
@@ -133,8 +138,28 @@ class SQLite(Database):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        with self._writer, self._transaction("BEGIN IMMEDIATE"):
+        with self._alone(), self._transaction("BEGIN IMMEDIATE"):
             yield
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Writers and checkpoints take turns, across processes too.
+
+        Before 3.51.3, SQLite can lose a commit that starts the log again while another connection is checkpointing.
+        """
+        with self._writer:
+            self._writer_file = self._writer_file or self._lock_file("writing")
+            try:
+                held = self._writer_file.acquire(BUSY_SECONDS, poll_interval=0.002)
+            except TimeoutError:
+                raise StoreUnavailableError(f"{self.name}: database is locked") from None
+            with held:
+                yield
+
+    def _lock_file(self, job: str) -> "BaseFileLock":
+        from filelock import FileLock  # it is slow to import, and readers need none
+
+        return FileLock(Path(f"{self.path}-locks") / f"{zlib.crc32(job.encode()):08x}")
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -156,12 +181,10 @@ class SQLite(Database):
 
     @contextmanager
     def turn(self, job: str, *, wait: bool) -> Iterator[bool]:
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(Path(f"{self.path}-locks") / f"{zlib.crc32(job.encode()):08x}", timeout=-1 if wait else 0)
+        lock = self._lock_file(job)
         try:
-            lock.acquire()
-        except Timeout:
+            lock.acquire(-1 if wait else 0)
+        except TimeoutError:
             yield False
             return
         try:
@@ -172,6 +195,12 @@ class SQLite(Database):
     def tidy(self, *, now: bool = False) -> None:
         """While readers overlap without a break, the log can never start again unless a writer waits for them."""
         log = Path(f"{self.path}-wal")
-        if now or (log.exists() and log.stat().st_size > 3 * WAL_BYTES):
-            with self._writer:
-                self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+        size = log.stat().st_size if log.exists() else 0
+        if not now and size <= self._longest_log:
+            return
+        with self._alone():
+            is_blocked = self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        # A long reader such as a backup blocks it, and not every batch should wait for that.
+        self._longest_log = max(size + WAL_BYTES if is_blocked else 0, 3 * WAL_BYTES)
+        if is_blocked:
+            raise StoreUnavailableError(f"{self.name} is being read, so its log cannot be emptied")

@@ -236,3 +236,22 @@ def test_damaged_records_of_every_format_are_stored_or_rejected(store, tmp_path)
     totals = store.run(tmp_path / "odd.jsonl")
     assert totals.rejected > 1000
     assert totals.posts + totals.known > 1000
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"id_str": "2", "edit_history": {"edit_tweet_ids": ["1", "2"]}, "extended_tweet": {"full_text": "whole"}},
+        {"edit_history_tweet_ids": ["1", "2"], "note_tweet": {"text": "whole"}},
+        {"edit_history_post_ids": ["1", "2"], "note_post": {"text": "whole"}},
+    ],
+)
+def test_an_edited_long_post_on_x_in_each_spelling(fields):
+    (one,) = decode({"id": "2", "text": "cut", "created_at": "2026-03-14T10:00:00Z"} | fields).posts
+    assert one == Post("whole", "x:1", TEN, version=1, alias="x:2")
+
+
+@pytest.mark.parametrize("fields", [{"title": "[deleted by user]"}, {"body": "[ Removed by Reddit ]"}])
+def test_what_reddit_leaves_of_a_removed_post_is_a_deletion(fields):
+    arrival = decode({"id": "a", "created_utc": TEN} | fields)
+    assert (len(arrival.posts), len(arrival.deletions)) == (0, 1)

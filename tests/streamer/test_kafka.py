@@ -1,3 +1,4 @@
+import itertools
 import json
 import time
 
@@ -121,6 +122,21 @@ def test_only_committed_transactions_are_read(broker, store):
             producer.send(topic.name, json.dumps(post(text)).encode()).get()
             end()
     assert (drain(store, topic.url), store.status().lost) == (["kept"], 0)
+
+
+def test_a_steady_flow_of_transactions_is_stored_as_it_comes(broker, store):
+    topic, numbers = Topic(broker, 1), itertools.count()
+    with topic.producer(transactional_id=topic.name) as producer, background("run", topic.url, "--db", store.address):
+        producer.init_transactions()
+
+        def keeps_up():
+            producer.begin_transaction()
+            producer.send(topic.name, json.dumps(post(f"post {next(numbers)}")).encode())
+            producer.commit_transaction()
+            status = store.status()
+            return status.posts > 20 and [part.state for part in status.partitions] == ["caught up"]
+
+        eventually(keeps_up)
 
 
 def test_starting_from_the_latest_or_a_time(broker, new_store):

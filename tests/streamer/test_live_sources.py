@@ -126,3 +126,12 @@ def test_a_missing_token_or_a_wrong_address_names_the_cause(store, scorer):
         store.run(url, scorer=scorer)
     with pytest.raises(MoodwatchError, match="cannot reach"):
         store.run(f"bluesky://127.0.0.1:{free_port()}", scorer=scorer)
+
+
+@pytest.mark.parametrize(("status", "cause"), [(401, "read:statuses"), (400, "Unknown stream type")])
+def test_a_refusal_after_the_socket_has_opened_names_the_cause(store, scorer, status, cause):
+    def refuse(connection):
+        connection.send(json.dumps({"error": "Unknown stream type", "status": status}))
+
+    with websocket(refuse, lambda *_: None) as address, pytest.raises(MoodwatchError, match=cause):
+        store.run(f"mastodon://{address}", scorer=scorer)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from streamer import Monitor, Scorer, Watch
+from streamer import Monitor, MoodwatchError, Scorer, Watch, maintenance
 from streamer.events import Arrival, Cursor
 from streamer.intake import Intake
 from streamer.store import sqlite
@@ -135,3 +135,39 @@ def test_a_model_of_each_released_format_still_scores(saved):
         "positive",
         "negative",
     ]
+
+
+def test_forgetting_fails_while_a_reader_keeps_the_text_in_the_log(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.2)
+    with Monitor(path := tmp_path / "m.db", create=True) as monitor:
+        monitor.run(write(tmp_path / "feed.jsonl", [post("a zebra crossed", id="1", author="ana")]))
+        with closing(sqlite3.connect(path)) as reader, pytest.raises(MoodwatchError, match="run forget again"):
+            reader.execute("BEGIN").execute("SELECT * FROM posts").fetchall()
+            maintenance.forget(monitor.db, "ana")
+        maintenance.forget(monitor.db, "ana")
+        assert not any(b"zebra" in file.read_bytes() for file in tmp_path.glob("m.db*") if file.is_file())
+
+
+def test_many_inserts_in_one_transaction_leave_no_locks_behind(postgres):
+    with Monitor(postgres.new_database(), create=True) as monitor, monitor.db.writing():
+        for seq in range(50):
+            monitor.db.insert_new("gone", {"seq": [seq // 2]})
+        assert (
+            monitor.db.value(
+                "SELECT count(*) FROM pg_locks WHERE locktype = 'transactionid' AND pid = pg_backend_pid()"
+            )
+            == 1
+        )
+
+
+def test_a_job_frozen_while_it_reads_loses_its_turn(postgres, monkeypatch):
+    monkeypatch.setattr("streamer.store.postgres.FROZEN_JOB_SECONDS", 1)
+    with Monitor(address := postgres.new_database(), create=True) as frozen, Monitor(address) as other:
+
+        def takes_over():
+            with other.db.turn("alerts", wait=False) as is_ours:
+                return is_ours
+
+        with pytest.raises(MoodwatchError), frozen.db.turn("alerts", wait=True), frozen.db.reading():
+            assert not takes_over()
+            eventually(takes_over, 20)
