@@ -35,7 +35,7 @@ class _Announcer(event.Listener):
         if not self.has_spoken and event.data["dispatcher"].py_func.__module__.startswith("analyzers"):
             self.has_spoken = True
             logging.getLogger(__name__).info(
-                "compiling for this machine; this happens once, and takes up to half a minute"
+                "compiling for this machine, which takes up to half a minute; each part is compiled only once"
             )
 
     def on_end(self, event: event.Event) -> None:

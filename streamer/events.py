@@ -92,6 +92,7 @@ class Arrival:
     """Stored in one transaction, and only if each cursor still stands at its `previous` position."""
 
     posts: Posts = field(default_factory=Posts)
+    withdrawn: Posts = field(default_factory=Posts)  # were read wrongly; unlike deleted ones, they may come again
     deletions: list[Deletion] = field(default_factory=list)
     erasures: list[Erasure] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)

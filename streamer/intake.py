@@ -51,6 +51,7 @@ class Intake:
         with db.writing():
             for previous, cursor in arrival.cursors:
                 cursors.move(db, previous, cursor)
+            posts.withdraw(db, arrival.withdrawn)
             new = sum(posts.add(db, scored) for scored in batches)
             posts.delete(db, [deletion.id for deletion in arrival.deletions])
             if arrival.erasures:

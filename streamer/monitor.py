@@ -4,9 +4,9 @@ Queries are imported when they are first used, since some need numba and most co
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from analyzers.errors import MoodwatchError
 from analyzers.series.marks import LABELS
@@ -48,7 +48,17 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def run(self, *sources: str | Path, scorer: "Scorer | None" = None) -> "Totals":
+    def run(
+        self,
+        *sources: str | Path,
+        scorer: "Scorer | None" = None,
+        fields: Mapping[str, str] | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
+        tz: str = "UTC",
+        encoding: str | None = None,
+        plain_text: bool = False,
+        kafka: Mapping[str, Any] | None = None,
+    ) -> "Totals":
         """Reads files, or topics until they are caught up, and finishes the alerts and term counts."""
         from streamer.formats.records import ReadOptions
         from streamer.pipeline import Pipeline
@@ -56,13 +66,10 @@ class Monitor:
         from streamer.sources import open_source
         from streamer.sources.base import KafkaOptions
 
+        options = ReadOptions(dict(fields or {}), date_order, tz, encoding, plain_text)
         pipeline = Pipeline(self.db, scorer or Scorer())
-        return pipeline.run(
-            [
-                open_source(str(source), ReadOptions(), KafkaOptions(pipeline.default_group, until_idle=True))
-                for source in sources
-            ]
-        )
+        consuming = KafkaOptions(pipeline.default_group, until_idle=True, settings=dict(kafka or {}))
+        return pipeline.run([open_source(str(source), options, consuming) for source in sources])
 
     def status(self) -> rows.Status:
         from streamer.queries.status import status

@@ -3,6 +3,7 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -19,15 +20,18 @@ from analyzers.text.tokenizer import tokenize
 
 FORMAT = 1
 LARGEST_MODEL = 1 << 30  # unpacked
+_DAMAGE = (ValueError, KeyError, IndexError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error)
 _KINDS: dict[str, Any] = {"linear": LinearModel, "neighbours": Neighbours, "tree": Tree, "compression": Compression}
 
 
-def save_model(path: Path, model: Model, language: str) -> None:
+def save_model(path: Path, model: Model, language: str, fingerprint: Sequence[int] = ()) -> None:
+    """The `fingerprint` tells which examples it learned from."""
     own: Any = model.correction if isinstance(model, Adapted) else model
     arrays = {field.name: getattr(own, field.name) for field in fields(own)}
     header = {
         "format": FORMAT,
         "language": language,
+        "fingerprint": list(fingerprint),
         "adapts": own is not model,
         "kind": next(name for name, kind in _KINDS.items() if isinstance(own, kind)),
     }
@@ -35,6 +39,15 @@ def save_model(path: Path, model: Model, language: str) -> None:
         arrays["keys"], header["grain"] = vocabulary.keys, vocabulary.grain
     with path.open("wb") as file:
         np.savez_compressed(file, header=packed([json.dumps(header)]), **arrays)
+
+
+def read_header(path: Path) -> dict[str, Any]:
+    """Empty if the file is no model."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open("header.npy") as member:
+            return dict(json.loads(unpacked(np.load(member))[0]))
+    except (OSError, *_DAMAGE):
+        return {}
 
 
 def load_model(path: Path) -> tuple[str, Model]:
@@ -51,16 +64,7 @@ def load_model(path: Path) -> tuple[str, Model]:
         if header["format"] > FORMAT:
             raise MoodwatchError(f"{path} was trained by a newer moodwatch; upgrade moodwatch")
         return str(header["language"]), _model(header, arrays)
-    except (
-        ValueError,
-        KeyError,
-        IndexError,
-        TypeError,
-        EOFError,
-        MemoryError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except _DAMAGE as error:
         raise MoodwatchError(f"{path} is damaged, or is not a moodwatch model ({error}); train it again") from None
 
 

@@ -113,7 +113,11 @@ def _without_accidents(grid: Grid) -> Grid:
     values = np.where(grid.known, steady.values[0], np.nan)
     by_year = np.pad(values, (0, -len(values) % year), constant_values=np.nan).reshape(-1, year)
     usual = np.resize(ranked(by_year.T, 0.5), len(values))
-    limit = 2 * ranked(np.abs(values - usual), 0.8)
+    # Noise must stay as it is, or pulling the years together would make a cycle of it. A rare word's noise is spikes.
+    jumps = np.sort(np.abs(np.diff(values[grid.known])))
+    limit = max(2 * ranked(np.abs(values - usual), 0.8), jumps[-FEWEST_STEPS:][0])
+    if limit < 0.05 * (np.nanmax(usual) - np.nanmin(usual)):
+        return steady
     return grid_of(grid.times, np.nan_to_num(usual + (values - usual).clip(-limit, limit))[None], grid.known)
 
 

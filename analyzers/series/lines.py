@@ -87,9 +87,8 @@ def _neighbour_means(power: Array, places: Array, gap: int) -> tuple[Array, Arra
     reach, last = np.minimum(NEIGHBOURS, np.maximum(places - 1, gap + 1)), power.shape[1]
     bounds = [bound.clip(1, last) for bound in (places - reach, places - gap, places + gap + 1, places + reach + 1)]
     count = bounds[1] - bounds[0] + bounds[3] - bounds[2]
-    return (totals[:, bounds[1]] - totals[:, bounds[0]] + totals[:, bounds[3]] - totals[:, bounds[2]]) / count.clip(
-        1
-    ), count
+    sums = totals[:, bounds[1]] - totals[:, bounds[0]] + totals[:, bounds[3]] - totals[:, bounds[2]]
+    return sums / count.clip(1), count
 
 
 def _line_surprise(power: Array, background: Array, count: Array) -> Array:

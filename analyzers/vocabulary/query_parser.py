@@ -5,15 +5,17 @@ all    = factor {["AND"] factor}
 factor = "NOT" factor | "(" query ")" | "phrase" | word | prefix* | author:NAME | lang:CODE
 """
 
+import logging
 import re
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, NoReturn
 
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.errors import MoodwatchError
+from analyzers.errors import UsageError
 from analyzers.series.marks import NO_AUTHOR
 from analyzers.text.characters import composed
 from analyzers.text.language import UNDETERMINED, language_code
@@ -26,7 +28,7 @@ _PIECE = re.compile(r'[()]|(?i:author:)?["“”][^"“”]*["“”]?|[^\s()"�
 _QUOTES = '"“”'
 
 
-class QueryError(MoodwatchError):
+class QueryError(UsageError):
     pass
 
 
@@ -48,6 +50,11 @@ def parse(text: str) -> Query:
     if len(text) > LONGEST_QUERY:
         raise QueryError(f"the query has {len(text):,} characters; the limit is {LONGEST_QUERY:,}")
     return _Parser(composed(text)).whole() if text.strip() else All([])
+
+
+@cache
+def _note_lower_case_or() -> None:
+    logging.getLogger(__name__).warning('the query asks for the word "or"; for either of two words, write OR')
 
 
 class _Parser:
@@ -100,6 +107,8 @@ class _Parser:
             if (code := language_code(value)) == UNDETERMINED and value.lower() != UNDETERMINED:
                 self.fail(piece, "lang: needs a two-letter code, such as lang:en")
             return Language(code)
+        if piece.text == "or" and piece.place and self.pieces[0].text:
+            _note_lower_case_or()
         if re.match(r"-\w", piece.text):
             self.fail(piece, "write NOT to leave a word out")
         if piece.text.endswith("*") and piece.text[0] not in _QUOTES:

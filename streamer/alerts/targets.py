@@ -33,13 +33,16 @@ class Target:
             raise MoodwatchError(f"the address of the target {name} is not a URL") from None
         is_mail = parts.scheme in ("smtp", "smtps")
         kind = kind or ("email" if is_mail else _kind_at(host))
+        told = f"the target {name}" if name else "--notify"
         name = name or f"{kind}-{zlib.crc32(url.encode()) & 0xFFFF:04x}"
         if kind not in KINDS:
             raise MoodwatchError(f"the target {name} has the kind {kind}; use one of {', '.join(KINDS)}")
         if not host or (kind == "email") != is_mail or not (is_mail or parts.scheme in ("http", "https")):
-            raise MoodwatchError(f"the target {name} needs an https:// address, or smtp://host?to=ADDRESS for e-mail")
+            raise MoodwatchError(
+                f"{told} needs an address with https:// or http://, or smtp://host?to=ADDRESS for e-mail"
+            )
         if is_mail and "to=" not in parts.query:
-            raise MoodwatchError(f"the target {name} has no recipient; add ?to=ADDRESS")
+            raise MoodwatchError(f"{told} has no recipient; add ?to=ADDRESS")
         return cls(name, kind, url, _key(secret, name) if kind == "webhook" else b"")
 
 

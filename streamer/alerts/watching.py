@@ -20,6 +20,10 @@ def check(watch: Watch) -> None:
         raise MoodwatchError(
             "the watch `all` takes no query" if watch.query.strip() else f"the watch {watch.name} needs a query"
         )
+    if re.search(" (OR|AND|NOT) ", watch.name):
+        raise MoodwatchError(f"{watch.name!r} looks like a query; the watch's name comes first")
+    if isinstance(watch.muted, str) or isinstance(watch.targets, str):
+        raise MoodwatchError('a watch\'s muted authors and targets are tuples of names, such as ("newsbot",)')
     if not 0 < watch.false_alarms <= 100:
         raise MoodwatchError("false alarms a month must be above 0 and at most 100")
     parse(watch.query)

@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from analyzers.errors import MoodwatchError
+from analyzers.errors import MoodwatchError, UsageError
 from streamer.cli import alerts, care, reading, running, scoring, serving, training, trends
 from streamer.cli.logs import start_logging
 from streamer.output.safety import printable
@@ -35,7 +35,10 @@ def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     start_logging("text")
     try:
+        if sys.argv[1:] and sys.argv[1].startswith(("--db", "--config")):
+            raise UsageError("options go after the command, as in: moodwatch status --db my.db")
         moodwatch(prog_name="moodwatch")
     except (MoodwatchError, OSError, UnicodeError) as error:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
-        sys.exit(f"Error: {printable(cause)}")
+        click.echo(f"Error: {printable(cause)}", err=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -100,12 +100,19 @@ def add(name: str, query: str, false_alarms: float, mute: tuple[str, ...], targe
     from streamer.rows import Watch
 
     check(added := Watch(name, query, false_alarms, mute, target))
+    if unknown := set(target) - options.config().targets.keys():
+        raise click.UsageError(f"there is no target {min(unknown)}; give the --config that has its [targets] table")
     monitor = options.monitor(db, create=True)
     for old in monitor.watches():
         if old.name == name and old.query != query:
             log.info("replacing its query, which was: %s", old.query)
     monitor.add_watches(added)
-    log.info("watching %s; alerts in its history: %d", name, len(monitor.alerts(watch=name)))
+    log.info(
+        "the watch %s follows: %s; alerts in its history: %d",
+        name,
+        query or "every post",
+        len(monitor.alerts(watch=name)),
+    )
 
 
 @watch.command("list")

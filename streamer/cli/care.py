@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.logs import Progress
 from streamer.cli.output import show
@@ -46,8 +47,13 @@ def rescore(model: tuple[str, ...], lexicon: str | None, db: str) -> None:
     from streamer import maintenance
 
     progress, done = Progress(), 0
-    for done in maintenance.rescore(options.monitor(db).db, options.scorer(model, lexicon)):
-        progress.show(done)
+    try:
+        for done in maintenance.rescore(options.monitor(db).db, options.scorer(model, lexicon)):
+            progress.show(done)
+    except KeyboardInterrupt:
+        raise MoodwatchError(
+            "stopped early; alerts may be paused until `moodwatch rescore` has run to its end"
+        ) from None
     log.info("rescored %s posts", f"{done:,}")
 
 

@@ -1,5 +1,7 @@
 """The options that commands share."""
 
+import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
     from streamer.scoring.scorer import Scorer
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
+
+log = logging.getLogger(__name__)
 
 
 def setting(name: str, *names: str, **details: Any) -> Decorator:
@@ -138,7 +141,17 @@ layout = together(
 date_order = setting("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026.")
 reading = together(layout, date_order, zone)
 answering = together(output, store)
-query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join(words))
+
+
+def note_files(words: tuple[str, ...], option: str) -> tuple[str, ...]:
+    """A file's name, typed without its option, would get a plausible answer as a text."""
+    for word in words:
+        if "." in word and os.path.isfile(word):  # noqa: PTH113 - `Path` raises at a text too long for a name
+            log.warning("taking %s as words; if you meant the file, put %s before it", word, option)
+    return words
+
+
+query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join(note_files(words, "--db")))
 
 
 def limit(default: int | None, help_text: str = "The most rows to show.") -> Decorator:
@@ -151,7 +164,23 @@ def monitor(db: str, *, create: bool = False) -> "Monitor":
     """It is closed when the command ends."""
     from streamer.monitor import Monitor
 
-    return click.get_current_context().with_resource(Monitor(db, create=create))
+    context = click.get_current_context()
+    opened = context.with_resource(Monitor(db, create=create))
+    if context.params.get("since") or context.params.get("until"):
+        _note_empty_range(opened, *(context.params[name] for name in ("since", "until", "tz")))
+    return opened
+
+
+def _note_empty_range(opened: "Monitor", since: str | None, until: str | None, tz: str) -> None:
+    from streamer.queries.timeline import Window
+    from streamer.rows import moment
+    from streamer.store import mood
+
+    (first, last), asked = mood.extent(opened.db), Window.of(since, until, tz)
+    if last and (asked.since >= last or asked.until <= first):
+        log.info(
+            "the range misses the store, whose posts run from %s to %s", moment(first).date(), moment(last - 1).date()
+        )
 
 
 def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
@@ -163,18 +192,6 @@ def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
 def read_options(
     field: dict[str, str], encoding: str | None, plain_text: bool, date_order: Any = None, tz: str = "UTC"
 ) -> "ReadOptions":
-    import codecs
-
     from streamer.formats.records import ReadOptions
-    from streamer.queries.timeline import zone_of
 
-    fields = config().fields | field
-    if unknown := fields.keys() - set(FIELDS):
-        raise click.BadParameter(
-            f"there is no field {min(unknown)}; they are {', '.join(FIELDS)}", param_hint="--field"
-        )
-    try:
-        "".encode(codecs.lookup(encoding or "utf-8").name)
-    except LookupError:
-        raise click.BadParameter(f"there is no encoding {encoding}", param_hint="--encoding") from None
-    return ReadOptions(fields, date_order, zone_of(tz), encoding, plain_text)
+    return ReadOptions(config().fields | field, date_order, tz, encoding, plain_text)

@@ -40,7 +40,7 @@ kafka = options.together(
 keep = setting(
     "--keep",
     metavar="SPAN",
-    help="Drop posts older than this, such as 90d, and keep their rollups. By default all are kept.",
+    help="Drop posts this much older than the newest, such as 90d, and keep their rollups. By default all are kept.",
 )
 
 
@@ -53,8 +53,9 @@ def _seconds_to_keep(span: str | None) -> int | None:
 
 
 def _kafka_options(given: dict[str, Any], default_group: str) -> "KafkaOptions":
-    from streamer.queries.timeline import seconds_of, zone_of
+    from streamer.queries.timeline import seconds_of
     from streamer.sources.base import KafkaOptions
+    from streamer.zones import zone_of
 
     start = (
         given["start"]
@@ -74,7 +75,7 @@ def _sources(addresses: tuple[str, ...], given: dict[str, Any], default_group: s
 
 
 def _report(totals: "Totals", seconds: float) -> None:
-    extras = f"; {totals.known:,} were known already, or of pruned days" if totals.known else ""
+    extras = f"; {totals.known:,} were duplicates, deleted or of pruned days" if totals.known else ""
     extras += f"; {totals.rejected:,} rejected, see `moodwatch rejects`" if totals.rejected else ""
     log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
 
@@ -139,6 +140,8 @@ def run(
         *(structs.replace(known.get(name, Watch(name, "")), query=query) for name, query in watch.items()),
     )
 
+    for name in sorted({name for one in monitor.watches() for name in one.targets} - {one.name for one in targets}):
+        log.warning("a watch sends its alerts to the target %s, which this run's config does not have", name)
     pipeline = Pipeline(monitor.db, scorer, targets, keep=kept, track=not no_track)
     pipeline.on_progress = lambda totals: progress.show(totals.posts + totals.known, totals.progress)
     stop_on_signals(pipeline.stop)
@@ -155,6 +158,8 @@ def run(
     if totals.rejected and not totals.posts + totals.known and not pipeline.stop.is_set():
         raise MoodwatchError(f"every record was rejected; the first: {totals.first_reject}")
     _report(totals, time.monotonic() - progress.started)
+    if pipeline.stop.is_set() and totals.progress is not None:
+        log.warning("stopped early; the same command goes on from here, and finishes the alerts and trends")
 
 
 @click.command()

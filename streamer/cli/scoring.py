@@ -34,7 +34,7 @@ def _batches(
     if bool(texts) == bool(source):
         raise click.UsageError("give either some texts or --input FILE")
     if not source:
-        yield list(texts), []
+        yield list(options.note_files(texts, "--input")), []
         return
     from streamer.scoring.labelled import read_texts
 

@@ -14,7 +14,7 @@ from streamer.output.safety import printable
 if TYPE_CHECKING:
     from streamer.scoring.training import Evaluation, Trainer
 
-LEARNERS = ["maxent", "nb", "bernoulli", "knn", "tree", "gzip"]
+LEARNERS = ["maxent", "nb", "bernoulli", "knn", "tree", "gzip", "adapt"]
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,10 @@ def _trainer(file: str, language: str | None, features: int, lexicon: str | None
 @click.option(
     "--output", "-o", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The model file to write."
 )
-@click.option("--learner", type=click.Choice(LEARNERS), help="How to learn from scratch.  [default: maxent]")
-@click.option("--adapt", is_flag=True, help="Correct the default model, in place of starting from scratch.")
+@click.option(
+    "--learner", type=click.Choice(LEARNERS), help="How to learn. All but adapt start from scratch.  [default: maxent]"
+)
+@click.option("--adapt", is_flag=True, help="Correct the default model: short for --learner adapt.")
 @examples
 def train(output: Path, learner: str | None, adapt: bool, **given: Any) -> None:
     """Build a model from a CSV or JSON Lines file of texts and labels.
@@ -64,14 +66,14 @@ def train(output: Path, learner: str | None, adapt: bool, **given: Any) -> None:
     \b
     Example: moodwatch train labelled.csv --adapt --output ours.model
     """
-    from analyzers.learning.saved import save_model
+    from analyzers.learning.saved import read_header, save_model
 
-    if adapt and learner:
+    if adapt and learner not in (None, "adapt"):
         raise click.UsageError("--adapt has its own learner; leave out --learner")
-    if output.exists() and given["file"] != "-" and output.samefile(given["file"]):
-        raise click.UsageError("--output would overwrite the labelled file")
+    if output.is_file() and output.stat().st_size and not read_header(output):
+        raise click.UsageError(f"--output would overwrite {output}, which is not a model")
     trainer = _trainer(**given)
-    save_model(output, trainer.train("adapt" if adapt else learner or "maxent"), trainer.language)
+    save_model(output, trainer.train("adapt" if adapt else learner or "maxent"), trainer.language, trainer.fingerprint)
     log.info("wrote a model for %s posts; use it with --model %s", trainer.language, output)
 
 
@@ -100,20 +102,21 @@ def _print_evaluations(rows: "list[Evaluation]") -> None:
     "--learner",
     "learners",
     multiple=True,
-    type=click.Choice([*LEARNERS, "adapt"]),
+    type=click.Choice(LEARNERS),
     help="A learner to train and judge on held-out posts.",
 )
+@click.option("--adapt", is_flag=True, help="Short for --learner adapt.")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate learners, in place of holding out a fifth.")
 @options.together(options.output, examples)
 def evaluate(
-    models: tuple[str, ...], learners: tuple[str, ...], folds: int | None, style: str | None, **given: Any
+    models: tuple[str, ...], learners: tuple[str, ...], adapt: bool, folds: int | None, style: str | None, **given: Any
 ) -> None:
     """Compare models and learners on labelled posts. With neither, the three built-in models.
 
     \b
     Example: moodwatch evaluate labelled.csv --model default --learner maxent --folds 5
     """
-    trainer = _trainer(**given)
+    trainer, learners = _trainer(**given), (*learners, "adapt") if adapt else learners
     from streamer.scoring.training import Evaluation
 
     show(

@@ -71,7 +71,7 @@ def rising(style: str | None, db: str, **asked: Any) -> None:
 
 
 @click.command()
-@click.argument("terms", nargs=-1)
+@click.argument("terms", nargs=-1, callback=lambda _, __, terms: options.note_files(terms, "--series"))
 @click.option("--watch", metavar="NAME", help="Look in the mood of this watch.")
 @click.option(
     "--series",
@@ -101,11 +101,15 @@ def cycles(
     """
     from streamer.layouts.series import read_series
     from streamer.queries.cycles import series_cycles
+    from streamer.queries.timeline import Window
     from streamer.rows import Cycle
 
     if sum(map(bool, (terms, series, asked["watch"]))) > 1:
         raise click.UsageError("give terms, --watch or --series, but only one of them")
-    rows = series_cycles(read_series(series, date_order)) if series else options.monitor(db).cycles(*terms, **asked)
+    if series:
+        rows = series_cycles(read_series(series, date_order), Window.of(asked["since"], asked["until"]))
+    else:
+        rows = options.monitor(db).cycles(*terms, **asked)
     if plot:
         from streamer.output.plots import plot_cycles
 

@@ -18,6 +18,7 @@ from streamer.formats.payloads import NotJsonError, parse, whole_characters
 from streamer.formats.recognition import WRAPPERS, Reading, platform_reader
 from streamer.formats.records import ReadOptions, Records, Row
 from streamer.limits import LONGEST_ID, LONGEST_TEXT
+from streamer.zones import zone_of
 
 MOST_SHAPES, MOST_TWINS = 1_000, 400_000
 KEPT_OF_A_REJECT = 100_000
@@ -35,7 +36,7 @@ class Decoder:
         quiet: bool = False,
     ) -> None:
         self.source, self._options = source, options
-        self.dates = DateReader(options.date_order, options.zone, time_column)
+        self.dates = DateReader(options.date_order, zone_of(options.tz), time_column)
         self.may_be_text = False  # whether a record that is not JSON is a post, until one that is JSON comes
         self._readers: dict[tuple[str, ...], Callable[[Record], Reading]] = {}
         self._twins: Counter[bytes] = Counter()

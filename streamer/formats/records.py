@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, tzinfo
-from typing import Any
+from typing import Any, get_args
 
+from analyzers.errors import UsageError
 from streamer.formats.dates import LATEST, DateOrder
+from streamer.zones import zone_of
+
+FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
 
 
 @dataclass(frozen=True)
@@ -14,9 +17,20 @@ class ReadOptions:
 
     fields: Mapping[str, str] = field(default_factory=dict)  # such as {"text": "post.body"}
     date_order: DateOrder | None = None
-    zone: tzinfo = UTC
+    tz: str = "UTC"
     encoding: str | None = None
     plain_text: bool = False
+
+    def __post_init__(self) -> None:
+        if unknown := self.fields.keys() - set(FIELDS):
+            raise UsageError(f"there is no field {min(unknown)}; they are {', '.join(FIELDS)}")
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise UsageError("the date order is dmy or mdy")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise UsageError(f"there is no encoding {self.encoding}") from None
+        zone_of(self.tz)
 
 
 class Row(dict[str, str]):

@@ -15,6 +15,7 @@ from streamer.layouts.text import byte_blocks, line_blocks, text_blocks
 from streamer.limits import LARGEST_RECORD
 
 _ARRAY = re.compile(r'\s*\[\s*([{\]"]|$)')
+_UNREADABLE = re.compile("[\x00-\x08\x0e-\x1a\ue000-\uf8ff\ufffd]")
 _TABLE_OR_JSON = re.compile(r"\.(csv|tsv|tab|json|jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
 
 
@@ -52,6 +53,8 @@ def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[R
         if missing := options.fields.keys() - match_fields(header.names, options.fields).keys():
             raise MoodwatchError(f"no column {options.fields[min(missing)]!r} among {', '.join(header.names):.200}")
         return table_records(line_blocks(blocks), header)
+    if len(_UNREADABLE.findall(head[:2000])) > len(head[:2000]) / 20:
+        raise MoodwatchError("this is not text; if it is, name its encoding with --encoding")
     columns = max((cells(line, separator) for line in first_lines[:1] for separator in SEPARATORS), key=len)
     if _TABLE_OR_JSON.search(name) or options.fields or _looks_tabular(first_lines):
         raise MoodwatchError(

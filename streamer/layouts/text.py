@@ -15,9 +15,12 @@ from streamer.limits import LARGEST_RECORD
 BLOCK = 1 << 18  # small enough to be decoded within the processor's cache
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV",
+    b"PK\x03\x04": "a zip archive (unpack it), an Excel workbook (save it as CSV) or a model (use --model)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
     b"Obj\x01": "an Avro file; export it as JSON Lines",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"%PDF-": "a PDF document; export the posts as CSV or JSON Lines",
     b"PAR1": "a Parquet file; export it as CSV or JSON Lines",
     b"SQLite format": "a SQLite database; a store goes after --db",
     b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip or zstd",

@@ -6,10 +6,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from analyzers.errors import MoodwatchError
+from analyzers.errors import MoodwatchError, UsageError
 from streamer.output.safety import printable
-from streamer.queries.timeline import zone_of
 from streamer.rows import Cycle, Mood, Trend
+from streamer.zones import zone_of
 
 try:
     import matplotlib as mpl
@@ -56,7 +56,7 @@ def _line(axes: Any, rows: Sequence[Mood | Trend], values: list[float | None]) -
 
 def _save(figure: Figure, rows: Sequence[object], path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg"):
-        raise MoodwatchError(f"a chart is a .png or .svg file, not {path.name}")
+        raise UsageError(f"a chart is a .png or .svg file, not {path.name}")
     if not rows:
         raise MoodwatchError("nothing was found, so there is nothing to plot")
     with warnings.catch_warnings(action="ignore"):  # of emoji that the font lacks

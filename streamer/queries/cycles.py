@@ -9,6 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from analyzers.arrays import Array
+from analyzers.errors import MoodwatchError
 from analyzers.series.cycles import FEWEST_STEPS, SIGNIFICANCE, Found, find_cycles, promise, resampled, tamed
 from analyzers.series.lines import grid_of
 from analyzers.series.marks import DAY, HOUR, SCORE_UNIT, UNRATED
@@ -103,8 +104,15 @@ def mood_cycles(db: Database, name: str, query: Query | None, window: Window) ->
     return sorted(rows, key=lambda row: -row.strength)
 
 
-def series_cycles(columns: dict[str, tuple[Array, Array]]) -> list[Cycle]:
+def series_cycles(columns: dict[str, tuple[Array, Array]], window: Window) -> list[Cycle]:
     """Each column is its times in seconds and its values."""
+    columns = {
+        name: (times[inside], values[inside])
+        for name, (times, values) in columns.items()
+        if (inside := (times >= window.since) & (times < window.until)).any()
+    }
+    if not columns:
+        raise MoodwatchError("the series has no values in this range")
     _note_short_history(max(float(np.ptp(times)) for times, _ in columns.values()) / DAY)
     grids = (
         (name, grid)

@@ -5,34 +5,22 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import get_args
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.errors import MoodwatchError
+from analyzers.errors import UsageError
 from analyzers.series.marks import DAY, HOUR, MINUTE
 from streamer.rows import Period
 from streamer.store import mood
 from streamer.store.database import Database
+from streamer.zones import zone_of
 
 When = datetime | date | timedelta | str | None
 END_OF_TIME = 2**32
 MOST_PERIODS, COMFORTABLE_PERIODS = 1_000_000, 100
 LENGTHS: dict[str, int] = {"minute": MINUTE, "hour": HOUR, "day": DAY, "week": 7 * DAY, "month": 30 * DAY}
 _UNITS = {"m": MINUTE, "min": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
-
-
-def zone_of(name: str) -> tzinfo:
-    """A name such as Europe/Paris, or an offset such as +02:00 or UTC+2."""
-    try:
-        if found := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?(\d\d)?", name.strip(), re.IGNORECASE):
-            return datetime.strptime(f"{found[1]}{found[2]:0>2}{found[3] or '00'}", "%z").tzinfo or UTC
-        return UTC if name.upper() in ("UTC", "Z") else ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise MoodwatchError(
-            f"there is no time zone {name!r:.60}; use a name such as Europe/Paris, or an offset such as +02:00"
-        ) from None
 
 
 def span_of(text: str) -> int | None:
@@ -55,7 +43,7 @@ def seconds_of(when: When, zone: tzinfo) -> int | None:
         moment = datetime.fromisoformat(text + {4: "-01-01", 7: "-01"}.get(len(text), ""))
         return min(max(int(moment.replace(tzinfo=moment.tzinfo or zone).timestamp()), 0), END_OF_TIME)
     except (ValueError, OverflowError):
-        raise MoodwatchError(
+        raise UsageError(
             f"{text!r:.60} is not a time; write 2026-03-04, 2026-03-04T10:00 or a span such as 7d"
         ) from None
 
@@ -73,7 +61,7 @@ class Window:
         zone = zone_of(tz)
         window = cls(seconds_of(since, zone), seconds_of(until, zone), zone)
         if window.since >= window.until:
-            raise MoodwatchError("the range is empty: --since must come before --until")
+            raise UsageError("the range is empty: --since must come before --until")
         return window
 
     @property
@@ -97,14 +85,14 @@ class Timeline:
         first, last = mood.extent(db)
         since, until = first if window.start is None else window.since, last if window.end is None else window.until
         if by not in (None, *get_args(Period)):
-            raise MoodwatchError(f"periods are {', '.join(LENGTHS)}, not {by!r:.30}")
+            raise UsageError(f"periods are {', '.join(LENGTHS)}, not {by!r:.30}")
         name: str = by or next(
             (name for name, length in LENGTHS.items() if until - since <= COMFORTABLE_PERIODS * length), "month"
         )
         if not last or since >= until:
             return cls(name, np.empty(0, np.int64), np.array([0]), np.empty(0, bool))
         if (until - since) / LENGTHS[name] > MOST_PERIODS:
-            raise MoodwatchError(f"that is over {MOST_PERIODS:,} periods; narrow the range, or use a longer --by")
+            raise UsageError(f"that is over {MOST_PERIODS:,} periods; narrow the range, or use a longer --by")
         edges = _edges(since, until, name, window.zone)
         partial = (edges[:-1] < max(since, first)) | (edges[1:] > min(until, last))
         return cls(name, edges[:-1], edges.clip(window.since, window.until), partial)

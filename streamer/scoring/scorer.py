@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,9 @@ def _in_portions(texts: Iterable[str], languages: Sequence[str]) -> Iterator[tup
     if isinstance(texts, str):
         raise MoodwatchError("give a list of texts; `score` and `explain` take a single one")
     listed, stated = list(texts), list(languages)
+    if not all(map(isinstance, listed, repeat(str))):
+        number = next(number for number, text in enumerate(listed) if not isinstance(text, str))
+        raise MoodwatchError(f'text {number} is {listed[number]!r:.40}, not a string; give "" for a missing one')
     if stated and len(stated) != len(listed):
         raise MoodwatchError(f"there are {len(listed)} texts and {len(stated)} languages; give one for each, or none")
     return ((listed[part], stated[part]) for part in portions(listed))

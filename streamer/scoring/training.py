@@ -1,8 +1,10 @@
 """Trains models on the user's labels, and compares them."""
 
+import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from msgspec import Struct
@@ -13,6 +15,7 @@ from analyzers.analysis import Model, Reader
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.learning import learners
+from analyzers.learning.saved import read_header
 from analyzers.sentiment.blend import Blend
 from analyzers.sentiment.features import extract
 from analyzers.series.marks import LABELS, UNRATED
@@ -21,10 +24,13 @@ from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, lang
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
 from streamer.scoring.labelled import Labelled
-from streamer.scoring.scorer import model_named
+from streamer.scoring.scorer import BUILT_IN, model_named
 
 CLASSES = LABELS[:UNRATED]
 HELD_OUT_FOLDS = 5  # without cross-validation, one of these is the test
+FINGERPRINT_TEXTS = 100
+
+log = logging.getLogger(__name__)
 
 
 class Evaluation(Struct):
@@ -51,6 +57,8 @@ class Trainer:
         self._batch = reader.read(examples.texts, self.language)
         if not len(extract(self._batch).values):
             raise MoodwatchError("the texts have no words to learn from")
+        # The lowest keys are a sample of the texts that any overlapping set would draw too.
+        self.fingerprint: list[int] = np.unique(wordings(self._batch))[:FINGERPRINT_TEXTS].tolist()
 
     def train(self, learner: str, chosen: Array | None = None) -> Model:
         """The learner `adapt` corrects the default model."""
@@ -74,6 +82,14 @@ class Trainer:
             if names
         }
         given = {name: model_named(name)[1] for name in models}
+        for name in given.keys() - BUILT_IN.keys():
+            if (
+                len(set(self.fingerprint) & {*read_header(Path(name)).get("fingerprint", ())})
+                > len(self.fingerprint) / 10
+            ):
+                log.warning(
+                    "%s was trained on some of these posts, so its figures are too good; judge it on others", name
+                )
         trials = [(name, [(model, test) for _, test in splits]) for name, model in given.items()]
         trials += [
             (f"learner {name}", [(self.train(name, seen), test) for seen, test in splits]) for name in learner_names

@@ -90,6 +90,7 @@ class KafkaSource(Source):
                 yield Arrival(cursors=[(0, cursor) for cursor in first])
                 yield None
             consumer.subscribe(self._cluster.topics, listener=self._assignments)
+            log.info("reading %s from %s", ", ".join(self._cluster.topics), self._cluster.servers)
             surveyed = 0.0
             while not stop.is_set():
                 arrival = self._gathered()

@@ -8,6 +8,8 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.series.marks import ABSENT, LABELS, MARK, SCORE_UNIT, UNRATED
+from analyzers.text.characters import composed
+from streamer.events import Posts
 from streamer.store import backlog, counters, mood, segments
 from streamer.store.database import Database
 from streamer.store.segments import Columns
@@ -114,9 +116,13 @@ def _add_namesakes(db: Database, first: int, table: dict[str, Sequence[Any]]) ->
             and other.created_at != table["created_at"][row]
             and (other.author != author or not author)
         ):
-            renamed[row] = f"{other.id}-{blake2b(repr((author, text)).encode(), digest_size=6).hexdigest()}"
+            renamed[row] = _namesake_id(other.id, author, text)
     columns = {name: [column[row] for row in renamed] for name, column in table.items()}
     return db.insert_new("posts", columns | {"seq": [first + row for row in renamed], "id": [*renamed.values()]})
+
+
+def _namesake_id(number: str, author: str, text: str) -> str:
+    return f"{number}-{blake2b(repr((author, text)).encode(), digest_size=6).hexdigest()}"
 
 
 def _make_way_for_edits(db: Database, table: dict[str, Sequence[Any]]) -> int:
@@ -160,6 +166,15 @@ def remove(db: Database, seqs: Sequence[int]) -> int:
         backlog.note(db, marks["time"])
         drop(db, [post.seq for post in posts])
     return len(posts)
+
+
+def withdraw(db: Database, earlier: Posts) -> None:
+    """Removes those of the posts that are stored as they stand."""
+    wanted = {}
+    for post in earlier:
+        text = composed(post.text)
+        wanted[post.id] = wanted[_namesake_id(post.id, post.author, text)] = text
+    remove(db, [post.seq for post in by_id(db, list(wanted)) if post.text == wanted[post.id]])
 
 
 def drop(db: Database, seqs: Sequence[int]) -> int:

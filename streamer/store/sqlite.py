@@ -199,8 +199,16 @@ class SQLite(Database):
         if not now and size <= self._longest_log:
             return
         with self._alone():
-            is_blocked = self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            is_blocked = not self._empty_log()
         # A long reader such as a backup blocks it, and not every batch should wait for that.
         self._longest_log = max(size + WAL_BYTES if is_blocked else 0, 3 * WAL_BYTES)
         if is_blocked:
             raise StoreUnavailableError(f"{self.name} is being read, so its log cannot be emptied")
+
+    def _empty_log(self) -> bool:
+        """In many short tries: one long one can wait for good on a lock that readers keep handing on."""
+        self.value("PRAGMA busy_timeout = 200")
+        try:
+            return any(not self.value("PRAGMA wal_checkpoint(TRUNCATE)") for _ in range(int(5 * BUSY_SECONDS)))
+        finally:
+            self.value(f"PRAGMA busy_timeout = {int(1000 * BUSY_SECONDS)}")

@@ -137,7 +137,10 @@ def test_more_texts_than_one_batch_holds_come_back_in_order(scorer):
     assert [row.label for row in scorer.score_many(iter(texts))] == ["positive", "negative"] * 40_000
 
 
-@pytest.mark.parametrize(("arguments", "cause"), [(["good"], "list of texts"), ([["a", "b"], ["en"]], "2 texts and 1")])
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [(["good"], "list of texts"), ([["a", "b"], ["en"]], "2 texts and 1"), ([["a", np.nan]], "text 1 is nan")],
+)
 def test_a_mistaken_call_names_its_cause(scorer, arguments, cause):
     with pytest.raises(MoodwatchError, match=cause):
         scorer.score_many(*arguments)

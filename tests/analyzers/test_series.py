@@ -65,6 +65,12 @@ def names_in(times, values):
     )
 
 
+@pytest.mark.parametrize("uses_a_day", [0.02, 0.05, 0.2])
+def test_a_rare_word_used_at_random_has_no_cycle(uses_a_day):
+    rng, days = np.random.default_rng(5), 20_000.5 + np.arange(1125)
+    assert [names_in(days, rng.poisson(uses_a_day, len(days))) for _ in range(20)] == [[]] * 20
+
+
 def test_noise_blips_and_trends_are_no_cycles():
     rng = np.random.default_rng(77)
     assert (

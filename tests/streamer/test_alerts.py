@@ -185,3 +185,11 @@ def test_one_silent_partition_is_an_alert_until_it_resumes(store):
     assert states() == states() == [("silence", "kafka://here/posts/1", "open")]
     report(store, "posts/1", now, now)
     assert states() == [("silence", "kafka://here/posts/1", "recovered")]
+
+
+@pytest.mark.parametrize(
+    ("watch", "cause"), [(Watch("bag OR luggage", "bags"), "comes first"), (Watch("a", "b", muted="bot"), "tuples")]
+)
+def test_a_mistaken_watch_is_refused(store, watch, cause):
+    with pytest.raises(MoodwatchError, match=cause):
+        store.add_watches(watch)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import ask, call, feed, post, spawn, step, write
+from tests.support import DAY, START, ask, call, feed, iso, post, spawn, step, write
 
 READING = [
     "status",
@@ -70,7 +70,12 @@ def test_score_gives_a_row_for_each_input_in_order(tmp_path):
         ("status", 1, "there is no store"),
         ("run missing.csv", 1, "there is no file"),
         ("run ftp://example", 1, "no ftp:// source"),
-        ("run - --watch a=(", 1, "bad query"),
+        ("run - --watch a=(", 2, "bad query"),
+        ("run - --keep soon", 2, "--keep"),
+        ("run - --tz Mars/Base", 2, "no time zone"),
+        ("run localhost:9092/posts", 1, "kafka://localhost:9092/posts"),
+        ("--db my.db mood", 2, "after the command"),
+        ("watch add bus bus --target nope", 2, "no target nope"),
         ("score a --model missing", 1, "there is no model"),
         ("mood --by fortnight", 2, "--by"),
     ],
@@ -129,3 +134,31 @@ def test_reading_commands_leave_slow_libraries_alone(db):
 def test_the_demo_finds_its_drop_and_its_cycles():
     shown = call("demo")
     assert all(part in shown for part in ("synthetic", "mood fell", "login", "lunar", "yearly"))
+
+
+@pytest.mark.parametrize(
+    ("args", "hint"),
+    [
+        ("posts bag or luggage", "write OR"),
+        ("score my.csv", "--input"),
+        ("cycles my.csv", "--series"),
+        ("alerts --since 1d", "posts run from 2025-03-01 to 2025-03-01"),
+    ],
+)
+def test_a_likely_slip_gets_a_hint(tmp_path, args, hint):
+    call("run", write(tmp_path / "my.csv", [post("my bag")]), "--db", tmp_path / "moodwatch.db")
+    done = spawn(*args.split(), cwd=tmp_path)
+    assert (done.returncode, hint in done.stderr) == (0, True), done.stderr
+
+
+def test_a_range_applies_to_an_outside_series(tmp_path):
+    days = [
+        f"{iso(START + number * DAY)},{50 + number % 11 + 40 * (number < 100 and number % 7 == 0)}"
+        for number in range(200)
+    ]
+    (path := tmp_path / "series.csv").write_text("\n".join(["day,uses", *days]))
+    early, late = (
+        {row["name"] for row in ask("cycles", "--series", path, side, iso(START + 100 * DAY))}
+        for side in ("--until", "--since")
+    )
+    assert ("weekly" in early, "weekly" in late) == (True, False)

@@ -11,7 +11,9 @@ import pytest
 from analyzers.errors import MoodwatchError
 from streamer.compression import zstd
 from streamer.formats.records import ReadOptions
+from streamer.intake import Intake
 from streamer.sources.files import FileSource
+from streamer.store import cursors
 from tests.support import CASES, ask, call, feed, iso, post, spawn, write
 
 EXPECTED = [json.loads(line) for line in (CASES / "inputs/expected.jsonl").read_text(encoding="utf-8").splitlines()]
@@ -132,8 +134,11 @@ def test_a_huge_compressed_record_is_rejected_in_bounded_memory(tmp_path, openin
     [
         (gzip.compress(LINES.encode() * 50)[:-20], "cut short"),
         (b"PK\x03\x04....", "Excel"),
+        (b"\x89PNG\r\n", "picture"),
+        (random.Random(1).randbytes(5000), "not text"),
         ('[{"text": "a"}, {"text": ]', "not valid JSON"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
 )
 def test_an_unreadable_file_names_the_cause(tmp_path, content, cause):
     with pytest.raises(MoodwatchError, match=cause):
@@ -208,3 +213,28 @@ def test_a_text_that_was_half_written_is_mended(store, scorer, tmp_path, opening
         (tmp_path / "growing").write_text(opening + ending)
         store.run(tmp_path / "growing", scorer=scorer)
     assert sorted(row.text for row in store.posts()) == ["I love nothing here", "first"]
+
+
+@pytest.mark.parametrize("ids", [["", ""], ["1", "2"]], ids=["made up", "row numbers"])
+def test_reading_a_file_again_with_other_options_replaces_its_posts(store, scorer, tmp_path, ids):
+    store.load([post("from elsewhere", id="1")])
+    rows = [["id", "when", "who", "text"], [ids[0], "03/04/2026", "ana", "good"], [ids[1], "05/04/2026", "bo", "bad"]]
+    (path := tmp_path / "mine.csv").write_text(table(rows))
+    store.run(path, scorer=scorer, date_order="mdy")
+    for _ in range(2):
+        store.run(path, scorer=scorer, date_order="dmy", fields={"author": "who"})
+    wanted = [("2026-04-05", "bo", "bad"), ("2026-04-03", "ana", "good"), ("2025-03-01", None, "from elsewhere")]
+    assert [(f"{one.created_at:%F}", one.author, one.text) for one in store.posts()] == wanted
+    for mistake in ({"fields": {"text": "missing"}}, {"fields": {"created_at": "who"}}, {}):
+        with pytest.raises(MoodwatchError):
+            store.run(path, scorer=scorer, **mistake)
+    assert sum(row.posts for row in store.mood()) == len(list(store.posts())) == 3
+
+
+def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path):
+    store.run(path := write(tmp_path / "mine.jsonl", RECORDS), scorer=scorer)
+    source = FileSource(path, ReadOptions(tz="+02:00"))
+    withdrawal = next(source.arrivals(lambda: cursors.saved(store.db, source.name), Event()))
+    Intake(store.db, scorer.description).commit(withdrawal, [])
+    assert store.status().posts == 0
+    assert store.run(path, scorer=scorer).posts == len(RECORDS)

@@ -6,7 +6,7 @@ import pytest
 
 from streamer import MoodwatchError, Scorer
 from streamer.scoring.own_words import read_own_words
-from tests.support import ask, call, feed, post, write
+from tests.support import ask, call, feed, post, spawn, write
 
 SPANISH = {
     "negative": ["horrible", "fatal", "muy malo"],
@@ -158,3 +158,19 @@ def test_a_bad_lexicon_file_is_refused(tmp_path, content):
     (tmp_path / "words.txt").write_text(content)
     with pytest.raises(MoodwatchError, match="-4 to 4"):
         read_own_words(tmp_path / "words.txt")
+
+
+def test_training_overwrites_a_model_and_nothing_else(spanish, tmp_path):
+    call("run", spanish, "--db", store := tmp_path / "m.db")
+    for precious in (store, spanish):
+        before = precious.read_bytes()
+        assert (spawn("train", spanish, "-o", precious).returncode, precious.read_bytes()) == (2, before)
+    for _ in range(2):
+        call("train", spanish, "-o", tmp_path / "es.model")
+
+
+def test_a_model_judged_on_its_own_examples_is_flagged(spanish, tmp_path):
+    call("train", spanish, "-o", model := tmp_path / "es.model")
+    others = [{"text": f"el gato es {words[0]}", "label": label} for label, words in SPANISH.items()]
+    files = spanish, write(tmp_path / "others.jsonl", others)
+    assert ["too good" in spawn("evaluate", path, "--model", model).stderr for path in files] == [True, False]
