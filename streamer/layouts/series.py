@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
@@ -65,21 +67,22 @@ def _start_of_range(text: str) -> str:
     return f"{text}-01-01" if re.fullmatch(r"(19[7-9]|20\d)\d", text) and text != "1970" else text.partition(" - ")[0]
 
 
+def _is_time(text: str) -> bool:
+    """With day and month in either order."""
+    for order in get_args(DateOrder):
+        with suppress(BadRecordError):
+            return bool(DateReader(order).seconds(_start_of_range(text)))
+    return False
+
+
 def _layout(lines: list[str], path: Path) -> tuple[int, str, int]:
     """The first row of data, the separator and the column of times: where a time first stands beside a number."""
-    dates = DateReader("dmy")
     for number, line in enumerate(lines[:TITLE_ROWS]):
         for separator in sorted(SEPARATORS, key=lambda sign: sign == ","):  # a comma may be a decimal one
             row = cells(line, separator)
             for place, text in enumerate(row):
-                try:
-                    if (
-                        dates.seconds(_start_of_range(text))
-                        and np.isfinite(_numbers(row[:place] + row[place + 1 :])).any()
-                    ):
-                        return number, separator, place
-                except BadRecordError:
-                    continue
+                if _is_time(text) and np.isfinite(_numbers(row[:place] + row[place + 1 :])).any():
+                    return number, separator, place
     raise MoodwatchError(f"{path} has no column of times beside a column of numbers")
 
 

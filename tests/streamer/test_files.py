@@ -12,6 +12,7 @@ from analyzers.errors import MoodwatchError
 from streamer.compression import zstd
 from streamer.formats.records import ReadOptions
 from streamer.intake import Intake
+from streamer.layouts.series import read_series
 from streamer.sources.files import FileSource
 from streamer.store import cursors
 from tests.support import CASES, ask, call, feed, iso, post, spawn, write
@@ -238,3 +239,15 @@ def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path)
     Intake(store.db, scorer.description).commit(withdrawal, [])
     assert store.status().posts == 0
     assert store.run(path, scorer=scorer).posts == len(RECORDS)
+
+
+@pytest.mark.parametrize("spelling", ["03/{}/2026", "{}/03/2026"])
+def test_a_series_keeps_its_first_rows_whichever_way_its_dates_run(tmp_path, spelling):
+    (path := tmp_path / "series.csv").write_text(
+        "day,uses\n" + "".join(f"{spelling.format(day)},{day}\n" for day in (30, 31, 2))
+    )
+    times, values = read_series(path, None)["uses"]
+    assert ([iso(at)[:10] for at in times], values.tolist()) == (
+        ["2026-03-30", "2026-03-31", "2026-03-02"],
+        [30, 31, 2],
+    )
