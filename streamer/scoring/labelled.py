@@ -14,6 +14,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.series.marks import LABELS, UNRATED
+from analyzers.text.characters import composed
 from streamer.events import Arrival, Post
 from streamer.formats.dates import UnreadDates
 from streamer.formats.decoder import Decoder
@@ -80,7 +81,7 @@ def read_labelled(path: str, options: ReadOptions) -> Labelled:
             raise MoodwatchError(f"{path} must have one labelled text in each record")
         for (position, raw), post in zip(read, posts, strict=True):
             if label := _label_of(raw if isinstance(raw, dict) else parse(raw), path, options):
-                texts.append(post.text)
+                texts.append(composed(post.text))
                 values.append((position, label))
     labels = _numbered(values, path)
     if len(found := set(labels.tolist())) < 2:
