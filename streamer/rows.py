@@ -14,7 +14,7 @@ def moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)
 
 
-class Score(Struct):
+class Score(Struct, gc=False):  # they are made by the million, and hold no cycles
     label: str
     score: float | None
     language: str

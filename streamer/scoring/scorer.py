@@ -6,8 +6,6 @@ from functools import cache, cached_property
 from itertools import repeat
 from pathlib import Path
 
-import numpy as np
-
 from analyzers import models as shipped
 from analyzers.analysis import Analysis, Analyzer, Model, Reader
 from analyzers.errors import MoodwatchError
@@ -100,14 +98,13 @@ def _in_portions(texts: Iterable[str], languages: Sequence[str]) -> Iterator[tup
 
 
 def scores_of(analysis: Analysis, texts: Sequence[str]) -> list[Score]:
-    columns = analysis.labels, analysis.scores, analysis.languages, analysis.probabilities
-    return list(map(_score, texts, *map(np.ndarray.tolist, columns)))
+    columns = analysis.labels.tolist(), analysis.scores.tolist(), analysis.languages.tolist()
+    return list(map(_score, texts, *columns, *analysis.probabilities.T.tolist()))
 
 
-def _score(text: str, label: int, score: int, language: int, chances: list[int]) -> Score:
+def _score(text: str, label: int, score: int, language: int, negative: int, neutral: int, positive: int) -> Score:
     if label == UNRATED:
         return Score(LABELS[label], None, CODES[language], None, text)
-    negative, neutral, positive = chances
     probabilities = {
         "negative": negative / SCORE_UNIT,
         "neutral": neutral / SCORE_UNIT,

@@ -22,7 +22,7 @@ def listed(db: Database) -> list[Watch]:
 def unready(db: Database) -> list[Watch]:
     """Those that have yet to take their baseline from stored history."""
     names = {name for (name,) in db.rows("SELECT name FROM watches WHERE ready = 0")}
-    return [watch for watch in listed(db) if watch.name in names]
+    return [watch for watch in listed(db) if watch.name in names] if names else []
 
 
 def save(db: Database, watch: Watch, *, ready: bool) -> None:
