@@ -28,9 +28,11 @@ class Windows(NamedTuple):
     @classmethod
     def folded(cls, keys: Array, vectors: Array, convolution: Array, cues: Array) -> "Windows":
         scaled = (SCALE * convolution).astype("f4")
-        parts = [(some @ scaled).round().clip(-127, 127).astype(np.int8) for some in np.array_split(vectors, 40)]
+        parts = np.empty((len(vectors), 3 * CHANNELS), np.int8)
+        for some, folded in zip(np.array_split(vectors, 300), np.array_split(parts, 300), strict=True):  # in cache
+            folded[:] = np.rint(some @ scaled).clip(-127, 127)
         rows = word_model().by_row(keys, np.arange(len(keys)), NAMELESS, "i4")
-        return cls(rows, np.vstack(parts).reshape(-1, 3, CHANNELS), (SCALE * cues).round().astype(np.int16))
+        return cls(rows, parts.reshape(-1, 3, CHANNELS), (SCALE * cues).round().astype(np.int16))
 
     def inputs(self, batch: Batch) -> tuple[Array, Array]:
         """Each token's row, and its cue: what the lexicon made of its context and valence."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, kernel, step
+from analyzers.compiled import between, fixed_kernel, kernel, prefetch, step
 from analyzers.hashing import SEED, extend
 
 # Classes of character. Those from MARK up can be part of a word.
@@ -91,6 +91,7 @@ def copy_visible(folded: Array, start: int, end: int, letters: Array, length: in
 def _spell(folded: Array, starts: Array, ends: Array, letters: Array) -> int:
     length = 0
     for stretch in range(len(starts)):
+        prefetch(folded, starts[min(stretch + 16, len(starts) - 1)])
         length = copy_visible(folded, starts[stretch], ends[stretch], letters, length) + 1
         letters[length - 1] = NEWLINE
     return length
