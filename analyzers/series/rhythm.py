@@ -59,7 +59,7 @@ def trailing_sums(values: Array, days: int) -> Array:
 
 def nearby_hours(values: Array, reach: int) -> Array:
     """Each hour with its neighbours along a new last axis. The day wraps round, so that no later day is used."""
-    return np.stack([np.roll(values, shift, axis=1) for shift in range(-reach, reach + 1)], axis=-1)
+    return values.take((np.arange(24)[:, None] - np.arange(-reach, reach + 1)) % 24, axis=1)
 
 
 def learn_rhythm(voices: Array, sums: Array, squares: Array) -> Rhythm:

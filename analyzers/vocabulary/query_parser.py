@@ -74,6 +74,9 @@ class _Parser:
         parts = [self.all_of(depth)]
         while self.takes("OR"):
             parts.append(self.all_of(depth))
+        if len(phrases := [part for part in parts if isinstance(part, Phrases)]) > 1:  # one look at the index does
+            others = [part for part in parts if not isinstance(part, Phrases)]
+            parts = [Phrases.of(*(text for part in phrases for text in part.texts)), *others]
         return Any(parts) if len(parts) > 1 else parts[0]
 
     def all_of(self, depth: int) -> Query:
