@@ -9,7 +9,7 @@ from analyzers.arrays import Array
 from analyzers.compiled import fixed_kernel
 from analyzers.sentiment.entries import Entries
 from analyzers.sentiment.lexicon import read_opinions
-from analyzers.series.marks import SCORE_UNIT, UNRATED
+from analyzers.series.columns import SCORE_UNIT, UNRATED
 from analyzers.syntax.chunker import chunk
 from analyzers.syntax.hmm import Tagger
 from analyzers.text.language import ENGLISH, NUMBERS, identify, reads_as_english

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzers.series.marks import MINUTE, SCORE_UNIT, TALLY
-from streamer.alerts.series import series_of
+from analyzers.series.columns import MINUTE, SCORE_UNIT, TALLY
 from streamer.rows import EVERYTHING
+from streamer.watches.series import series_of
 
 DAY = 1440
 START = 20_089 * DAY  # 2025-01-01, in minutes

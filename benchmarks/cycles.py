@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from analyzers.series.columns import DAY, HOUR, MARK
 from analyzers.series.cycles import find_cycles, resampled
-from analyzers.series.marks import DAY, HOUR, MARK
 from analyzers.series.periods import LUNAR, MONTHLY, WEEKLY, YEARLY, other
 from analyzers.vocabulary.counts import TermCounts
 from streamer.store import mood, open_store, terms

@@ -6,11 +6,11 @@ from collections import Counter
 from pathlib import Path
 
 from streamer import Monitor
-from tests.broker import Broker
-from tests.faults import Fleet
-from tests.postgres import Server
 from tests.support import feed, step, summary, write
-from tests.topics import Topic
+from tests.support.broker import Broker
+from tests.support.faults import Fleet
+from tests.support.postgres import Server
+from tests.support.topics import Topic
 
 COMMON = ["freeze", "rebalance", "add_partitions", "restart_broker"]
 

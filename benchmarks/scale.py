@@ -12,8 +12,7 @@ import numpy as np
 
 from benchmarks import feeds
 from benchmarks.timing import command, report, seconds
-from tests import site
-from tests.support import COMMAND, background, iso
+from tests.support import COMMAND, background, iso, site
 
 MILLION, DAYS_A_MILLION = 1_000_000, 3
 

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from analyzers.errors import MoodwatchError
-from analyzers.series.marks import LABELS
+from analyzers.series.columns import LABELS
 from streamer import rows
-from streamer.events import Reject
+from streamer.model.events import Reject
 from streamer.queries.timeline import Timeline, When, Window
 from streamer.store import alerts, open_store, outbox, rejects, watches
 
 if TYPE_CHECKING:
-    from analyzers.vocabulary.query import Query
-    from streamer.intake import Totals
+    from analyzers.search.query import Query
+    from streamer.ingest.commit import Totals
     from streamer.scoring.scorer import Scorer
 
 
 def _parsed(query: str) -> "Query | None":
     if not query.strip():
         return None
-    from analyzers.vocabulary.query_parser import parse
+    from analyzers.search.query_parser import parse
 
     return parse(query)
 
@@ -60,11 +60,11 @@ class Monitor:
         kafka: Mapping[str, Any] | None = None,
     ) -> "Totals":
         """Reads files, or topics until they are caught up, and finishes the alerts and term counts."""
-        from streamer.formats.records import ReadOptions
-        from streamer.pipeline import Pipeline
+        from streamer.ingest.formats.records import ReadOptions
+        from streamer.ingest.pipeline import Pipeline
+        from streamer.ingest.sources import open_source
+        from streamer.ingest.sources.base import KafkaOptions
         from streamer.scoring.scorer import Scorer
-        from streamer.sources import open_source
-        from streamer.sources.base import KafkaOptions
 
         options = ReadOptions(dict(fields or {}), date_order, tz, encoding, plain_text)
         pipeline = Pipeline(self.db, scorer or Scorer())
@@ -131,7 +131,7 @@ class Monitor:
     def targets(
         self, query: str = "", *, since: When = None, until: When = None, tz: str = "UTC", limit: int = 20
     ) -> list[rows.Target]:
-        from analyzers.vocabulary.query_parser import parse
+        from analyzers.search.query_parser import parse
         from streamer.queries.targets import ranked_targets
 
         return ranked_targets(self.db, parse(query), Window.of(since, until, tz), limit)
@@ -237,8 +237,8 @@ class Monitor:
 
     def add_watches(self, *added: rows.Watch) -> None:
         """Each takes its baseline and its past alerts from the stored posts."""
-        from streamer.alerts.job import AlertJob
-        from streamer.alerts.watching import add_watch
+        from streamer.jobs.alerts import AlertJob
+        from streamer.watches.editing import add_watch
 
         for watch in added:
             add_watch(self.db, watch)
@@ -246,7 +246,7 @@ class Monitor:
             AlertJob(self.db, []).take_on(watches.unready(self.db))
 
     def remove_watch(self, name: str) -> None:
-        from streamer.alerts.watching import remove_watch
+        from streamer.watches.editing import remove_watch
 
         remove_watch(self.db, name)
 

@@ -9,8 +9,8 @@ import pytest
 
 from analyzers import compiled
 from streamer import Monitor, Scorer
-from tests import broker as brokers
-from tests import postgres as postgres_servers
+from tests.support import broker as brokers
+from tests.support import postgres as postgres_servers
 from tests.support import write
 
 compiled.CHECKS_TYPES = True

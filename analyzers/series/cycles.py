@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.lines import Fit, Grid, fit, grid_of, strongest_lines, without_jump
 from analyzers.series.periods import DAILY, LUNAR, MONTHLY, NAMED, YEARLY, Period, other
 from analyzers.series.rhythm import ranked
+from analyzers.series.spectrum import Fit, Grid, fit, grid_of, strongest_lines, without_jump
 
 SIGNIFICANCE = 1e-3  # for each named period of one series; an unnamed one must do ten times better
 LEAST_STRENGTH = 0.03

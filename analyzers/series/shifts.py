@@ -13,7 +13,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.compiled import kernel, step
 from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
-from analyzers.series.marks import SCORE_UNIT
+from analyzers.series.columns import SCORE_UNIT
 from analyzers.series.rhythm import POST_VARIANCE, learn_rhythm, trailing_sums
 
 SMALLEST_SHIFT = 0.05

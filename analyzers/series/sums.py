@@ -2,7 +2,7 @@
 
 from analyzers.arrays import Array
 from analyzers.compiled import kernel
-from analyzers.series.marks import MOOD_COLUMNS
+from analyzers.series.columns import MOOD_COLUMNS
 
 _REPOSTS, _SCORE = MOOD_COLUMNS.index("reposts"), MOOD_COLUMNS.index("score")
 

@@ -5,7 +5,7 @@ import numpy as np
 from analyzers.arrays import Array, run_starts
 from analyzers.compiled import kernel
 from analyzers.hashing import SEED, empty_table, extend, find, pair, put
-from analyzers.series.marks import BLOCK, HOUR, MINUTE, NO_AUTHOR, TALLY, UNRATED
+from analyzers.series.columns import BLOCK, HOUR, MINUTE, NO_AUTHOR, TALLY, UNRATED
 from analyzers.text.tokens import LINK, SIGN, Batch
 
 POSTS_AN_AUTHOR_HOUR = 3

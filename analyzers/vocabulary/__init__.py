@@ -1,1 +1,1 @@
-"""Which words occur where: the search index, queries, term counts and phrases."""
+"""The terms of a feed: their counts, phrases, word vectors, and those that drive a change."""

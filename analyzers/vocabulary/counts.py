@@ -10,11 +10,11 @@ import numpy as np
 from analyzers.arrays import Array, offsets_of
 from analyzers.compiled import between, kernel, prefetch
 from analyzers.hashing import empty_table, find, pair, put
-from analyzers.series.marks import DAY, HOUR, UNRATED
+from analyzers.search.index import PLACE_BITS, Index
+from analyzers.search.sequences import Sequences
+from analyzers.search.term_names import Lines
+from analyzers.series.columns import DAY, HOUR, UNRATED
 from analyzers.text.tokenizer import alphabet
-from analyzers.vocabulary.index import PLACE_BITS, Index
-from analyzers.vocabulary.lines import Lines
-from analyzers.vocabulary.sequences import Sequences
 
 TERMS_A_PERIOD, TERMS_BY_HOUR = 20_000, 2_000
 MOST_ROWS = 300_000

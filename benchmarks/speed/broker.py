@@ -14,11 +14,11 @@ from benchmarks import feeds
 from benchmarks.speed.peers import usual_pipeline
 from benchmarks.timing import command, heading, report, seconds, shown
 from streamer import Monitor
-from tests.broker import Broker
-from tests.postgres import Server
-from tests.servers import webhook
 from tests.support import DAY, background, eventually, feed, iso
-from tests.topics import Topic
+from tests.support.broker import Broker
+from tests.support.postgres import Server
+from tests.support.servers import webhook
+from tests.support.topics import Topic
 
 
 def backlog(data, folder, count):

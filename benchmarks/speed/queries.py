@@ -8,7 +8,7 @@ from benchmarks import feeds
 from benchmarks.speed import peers
 from benchmarks.timing import command, heading, report, seconds, shown
 from streamer import Monitor
-from tests import site
+from tests.support import site
 
 # The command's words, the method's call, the API's path, and the usual pipeline's SQL.
 QUERIES = [

@@ -9,11 +9,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from analyzers.sentiment.targets import find_targets
+from analyzers.sentiment.aspects import find_targets
 from benchmarks import feeds
 from benchmarks.timing import command, heading, report, seconds, shown
 from streamer import Monitor, Scorer
-from tests import site
+from tests.support import site
 
 VADER_COMMAND = (
     "import sys; from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer as Vader; vader = Vader()\n"

@@ -8,9 +8,9 @@ import sys
 import click
 
 from analyzers.errors import MoodwatchError, UsageError
-from streamer.cli import alerts, care, reading, running, scoring, serving, training, trends
+from streamer.cli import alerts, maintenance, reading, running, scoring, serving, training, trends
 from streamer.cli.logs import start_logging
-from streamer.output.safety import printable
+from streamer.sinks.safety import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -22,7 +22,7 @@ def moodwatch() -> None:
     """
 
 
-for module in (serving, running, reading, trends, alerts, scoring, training, care):
+for module in (serving, running, reading, trends, alerts, scoring, training, maintenance):
     for command in module.COMMANDS:
         moodwatch.add_command(command)
 

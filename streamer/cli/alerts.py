@@ -9,7 +9,7 @@ from analyzers.errors import MoodwatchError
 from analyzers.series.changes import DEFAULT_FALSE_ALARMS
 from streamer.cli import options
 from streamer.cli.output import facts, show, table
-from streamer.output.safety import printable
+from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
     from streamer.rows import Alert, Author, Preview
@@ -20,7 +20,7 @@ mute = click.option("--mute", multiple=True, metavar="AUTHOR", help="Leave out a
 
 
 def print_alerts(rows: "list[Alert]") -> None:
-    from streamer.alerts.wording import details, headline
+    from streamer.watches.describe import details, headline
 
     for number, alert in enumerate(rows):
         arrow = "▲" if alert.direction == "up" else "▼"
@@ -62,8 +62,8 @@ def test_alert(notify: tuple[str, ...]) -> None:
     \b
     Example: moodwatch test-alert --notify http://localhost:9000/hook
     """
-    from streamer.alerts.senders import send_test
-    from streamer.alerts.targets import configured
+    from streamer.sinks.destinations import configured
+    from streamer.sinks.senders import send_test
 
     if not (targets := configured(options.config().target_tables(), notify)):
         raise click.UsageError("there is no target; give --notify URL, or --config with a [targets.NAME] table")
@@ -96,8 +96,8 @@ def add(name: str, query: str, false_alarms: float, mute: tuple[str, ...], targe
     \b
     Example: moodwatch watch add bags "bag OR luggage" --mute newsbot
     """
-    from streamer.alerts.watching import check
     from streamer.rows import Watch
+    from streamer.watches.editing import check
 
     check(added := Watch(name, query, false_alarms, mute, target))
     if unknown := set(target) - options.config().targets.keys():

@@ -9,13 +9,13 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli.alerts import print_alerts
 from streamer.cli.output import sparkline, table
-from streamer.formats import native
-from streamer.formats.records import ReadOptions
+from streamer.ingest.formats import native
+from streamer.ingest.formats.records import ReadOptions
+from streamer.ingest.pipeline import Pipeline
+from streamer.ingest.sources import synthetic
 from streamer.monitor import Monitor
-from streamer.pipeline import Pipeline
 from streamer.rows import Watch
 from streamer.scoring.scorer import Scorer
-from streamer.sources import synthetic
 from streamer.web import app
 from streamer.web.api import Api
 

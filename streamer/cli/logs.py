@@ -6,7 +6,7 @@ import sys
 import time
 from datetime import UTC, datetime
 
-from streamer.output.safety import printable
+from streamer.sinks.safety import printable
 
 WIPE_LINE = "\r\x1b[K"
 

@@ -12,7 +12,7 @@ from streamer.cli.logs import start_logging
 
 if TYPE_CHECKING:
     from streamer.config import Config
-    from streamer.formats.records import ReadOptions
+    from streamer.ingest.formats.records import ReadOptions
     from streamer.monitor import Monitor
     from streamer.scoring.scorer import Scorer
 
@@ -192,6 +192,6 @@ def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
 def read_options(
     field: dict[str, str], encoding: str | None, plain_text: bool, date_order: Any = None, tz: str = "UTC"
 ) -> "ReadOptions":
-    from streamer.formats.records import ReadOptions
+    from streamer.ingest.formats.records import ReadOptions
 
     return ReadOptions(config().fields | field, date_order, tz, encoding, plain_text)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from streamer.output.safety import printable
+from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
     from msgspec import Struct
@@ -30,7 +30,7 @@ def show(
     empty: str = "nothing found",
 ) -> None:
     """`layout` is how people see the rows: the columns of a table, or a function that prints them."""
-    from streamer.output.exports import csv_lines, json_lines
+    from streamer.sinks.files import csv_lines, json_lines
 
     if style:
         sys.stdout.writelines(json_lines(rows) if style == "json" else csv_lines(rows, kind))

@@ -86,7 +86,7 @@ def mood(query: str, plot: Path | None, style: str | None, db: str, **asked: Any
 
     rows = options.monitor(db).mood(query, **asked)
     if plot:
-        from streamer.output.plots import plot_mood
+        from streamer.sinks.plots import plot_mood
 
         plot_mood(rows, query, asked["tz"], plot)
     show(rows, Mood, style, _print_mood, "no posts in this range")

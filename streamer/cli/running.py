@@ -15,8 +15,8 @@ from streamer.cli.process import stop_on_signals, tune_interpreter
 
 if TYPE_CHECKING:
     from streamer.config import Config
-    from streamer.intake import Totals
-    from streamer.sources.base import KafkaOptions
+    from streamer.ingest.commit import Totals
+    from streamer.ingest.sources.base import KafkaOptions
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +53,9 @@ def _seconds_to_keep(span: str | None) -> int | None:
 
 
 def _kafka_options(given: dict[str, Any], default_group: str) -> "KafkaOptions":
+    from streamer.ingest.sources.base import KafkaOptions
+    from streamer.model.zones import zone_of
     from streamer.queries.timeline import seconds_of
-    from streamer.sources.base import KafkaOptions
-    from streamer.zones import zone_of
 
     start = (
         given["start"]
@@ -68,7 +68,7 @@ def _kafka_options(given: dict[str, Any], default_group: str) -> "KafkaOptions":
 
 
 def _sources(addresses: tuple[str, ...], given: dict[str, Any], default_group: str) -> list[Any]:
-    from streamer.sources import open_source
+    from streamer.ingest.sources import open_source
 
     how = options.read_options(*(given[name] for name in ("field", "encoding", "plain_text", "date_order", "tz")))
     return [open_source(address, how, _kafka_options(given, default_group)) for address in dict.fromkeys(addresses)]
@@ -82,7 +82,7 @@ def _report(totals: "Totals", seconds: float) -> None:
 
 def _work(stop: Event, db: str, topics: tuple[str, ...], given: dict[str, Any], config: "Config") -> "Totals":
     """An extra worker. It only reads and stores: the jobs stay with its parent."""
-    from streamer.pipeline import Pipeline
+    from streamer.ingest.pipeline import Pipeline
 
     start_logging(given["log_format"])
     tune_interpreter()
@@ -120,11 +120,11 @@ def run(
     """
     from msgspec import structs
 
-    from streamer.alerts.targets import configured
-    from streamer.alerts.watching import check
-    from streamer.pipeline import Pipeline
+    from streamer.ingest.pipeline import Pipeline
+    from streamer.ingest.workers import extra_workers
     from streamer.rows import Watch
-    from streamer.workers import extra_workers
+    from streamer.sinks.destinations import configured
+    from streamer.watches.editing import check
 
     progress, config = Progress(), options.config()
     # Whatever can be wrong with the command is found before a store is made.
@@ -177,7 +177,7 @@ def publish(source: str, topic: str, partitions: int | None, **given: Any) -> No
     """
     from collections import Counter
 
-    from streamer import publishing
+    from streamer.jobs import publishing
 
     if not topic.startswith("kafka://"):
         raise click.BadParameter("write it as kafka://host:port/topic", param_hint="TOPIC")
@@ -201,8 +201,8 @@ def track(follow: bool, keep: str | None, db: str) -> None:
     \b
     Example: moodwatch track --follow
     """
-    from streamer.jobs import running
-    from streamer.trends.job import TrackJob
+    from streamer.jobs.runner import running
+    from streamer.jobs.terms import TrackJob
 
     job, stop = TrackJob(options.monitor(db).db, _seconds_to_keep(keep)), Event()
     if not follow:

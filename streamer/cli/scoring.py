@@ -8,7 +8,7 @@ import click
 
 from streamer.cli import options
 from streamer.cli.output import cell, show, table
-from streamer.output.safety import printable
+from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
     from streamer.rows import Explanation, Token
@@ -36,7 +36,7 @@ def _batches(
     if not source:
         yield list(options.note_files(texts, "--input")), []
         return
-    from streamer.scoring.labelled import read_texts
+    from streamer.ingest.labelled import read_texts
 
     for posts in read_texts(source, options.read_options(**layout)):
         for first in range(0, len(posts), TEXTS_AT_ONCE):

@@ -9,7 +9,7 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.output import show, table
-from streamer.output.safety import printable
+from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
     from streamer.scoring.training import Evaluation, Trainer
@@ -36,8 +36,8 @@ examples = options.together(
 
 def _trainer(file: str, language: str | None, features: int, lexicon: str | None, **layout: Any) -> "Trainer":
     from analyzers.analysis import Reader
-    from streamer.scoring.labelled import read_labelled
-    from streamer.scoring.own_words import read_own_words
+    from streamer.ingest.labelled import read_labelled
+    from streamer.scoring.user_lexicon import read_own_words
 
     try:
         from streamer.scoring.training import Trainer

@@ -45,7 +45,7 @@ def trend(terms: tuple[str, ...], plot: Path | None, style: str | None, db: str,
 
     rows = options.monitor(db).trend(*terms, **asked)
     if plot:
-        from streamer.output.plots import plot_trend
+        from streamer.sinks.plots import plot_trend
 
         plot_trend(rows, asked["tz"], plot)
     show(rows, Trend, style, _print_trend, "no posts in this range")
@@ -99,7 +99,7 @@ def cycles(
     \b
     Example: moodwatch cycles "full moon"
     """
-    from streamer.layouts.series import read_series
+    from streamer.ingest.framing.series import read_series
     from streamer.queries.cycles import series_cycles
     from streamer.queries.timeline import Window
     from streamer.rows import Cycle
@@ -111,7 +111,7 @@ def cycles(
     else:
         rows = options.monitor(db).cycles(*terms, **asked)
     if plot:
-        from streamer.output.plots import plot_cycles
+        from streamer.sinks.plots import plot_cycles
 
         plot_cycles(rows, plot)
     show(rows, Cycle, style, "term name period_days strength p_value peak next_peak", "no cycle found")

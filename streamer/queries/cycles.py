@@ -10,13 +10,13 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
+from analyzers.search.query import Query
+from analyzers.series.columns import DAY, HOUR, SCORE_UNIT, UNRATED
 from analyzers.series.cycles import FEWEST_STEPS, SIGNIFICANCE, Found, find_cycles, promise, resampled, tamed
-from analyzers.series.lines import grid_of
-from analyzers.series.marks import DAY, HOUR, SCORE_UNIT, UNRATED
 from analyzers.series.periods import NAMED
+from analyzers.series.spectrum import grid_of
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.phrases import without_fragments
-from analyzers.vocabulary.query import Query
 from streamer.queries.mood import feed_sums, matching_sums, posts_in
 from streamer.queries.timeline import LENGTHS, Timeline, Window
 from streamer.queries.trends import count_uses

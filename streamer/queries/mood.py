@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED
+from analyzers.series.columns import HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED
 from streamer.queries.timeline import Timeline
 from streamer.rows import Mood, moment
 from streamer.store import counters, mood
 from streamer.store.database import Database
 
 if TYPE_CHECKING:
-    from analyzers.vocabulary.query import Query
+    from analyzers.search.query import Query
 
 
 def feed_sums(db: Database, timeline: Timeline) -> Array:
     """[period, MOOD_COLUMNS] over all posts, pruned ones too."""
     if not timeline.is_aligned_to(MINUTE):
-        from analyzers.vocabulary.query import All
+        from analyzers.search.query import All
 
         return np.asarray(matching_sums(db, [All([])], timeline)[0])
     starts, sums = mood.sums(

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from analyzers.search.query import Phrases
 from analyzers.text.tokenizer import tokenize
-from analyzers.vocabulary.query import Phrases
+from streamer.jobs.phrases import language_model
 from streamer.rows import Continuation
 from streamer.store.database import Database
-from streamer.trends.discovery import language_model
 
 
 def continuations(db: Database, phrase: str, limit: int) -> list[Continuation]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import LABELS, event_keys
+from analyzers.series.columns import LABELS, event_keys
 from streamer.queries.timeline import Window
 from streamer.rows import PostRow, moment
 from streamer.store import posts, segments
@@ -14,7 +14,7 @@ from streamer.store.database import Database
 from streamer.store.posts import StoredPost
 
 if TYPE_CHECKING:
-    from analyzers.vocabulary.query import Query
+    from analyzers.search.query import Query
 
 PAGE = 5000
 

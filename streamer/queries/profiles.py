@@ -4,12 +4,11 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
+from analyzers.search.query import Author as AuthorCondition
+from analyzers.search.query import Phrases, wanted
+from analyzers.search.query_parser import author_keys, parse
 from analyzers.series.changes import Change
-from analyzers.series.marks import BLOCK, DAY, MINUTE, TALLY
-from analyzers.vocabulary.query import Author as AuthorCondition
-from analyzers.vocabulary.query import Phrases, wanted
-from analyzers.vocabulary.query_parser import author_keys, parse
-from streamer.alerts.series import HISTORY, TERM, Series, author_series, series_of
+from analyzers.series.columns import BLOCK, DAY, MINUTE, TALLY
 from streamer.queries.alerts import direction_name
 from streamer.queries.mood import mean_of
 from streamer.queries.posts import search
@@ -18,7 +17,8 @@ from streamer.queries.timeline import Window
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
 from streamer.store import models, mood
 from streamer.store.database import Database
-from streamer.store.stretches import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+from streamer.store.time_slices import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+from streamer.watches.series import HISTORY, TERM, Series, author_series, series_of
 
 
 def _tally(db: Database, series: Series, since: int) -> Array:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from analyzers.errors import MoodwatchError
+from analyzers.search.query import All, Phrases
 from analyzers.text.tokenizer import fold, tokenize
 from analyzers.vocabulary.ngrams import is_telling
-from analyzers.vocabulary.query import All, Phrases
 from analyzers.vocabulary.vectors import FEWEST_USES, Vectors, learn_vectors
-from streamer.portions import bounded
+from streamer.model.batch_size import bounded
 from streamer.rows import ProposedWord, Related
 from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts, terms

@@ -8,16 +8,16 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.series.bursts import FEWEST_POSTS, expected_shares, reference_days, surprises
-from analyzers.series.marks import DAY, HOUR, MINUTE
+from analyzers.series.columns import DAY, HOUR, MINUTE
 from analyzers.vocabulary.counts import POSTS, RATED, SCORE, TermCounts
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.phrases import without_fragments
 from streamer.queries.mood import feed_sums, mean_of, posts_in
+from streamer.queries.term_counts import count_periods
 from streamer.queries.timeline import Timeline, Window
 from streamer.rows import Rising
 from streamer.store import backlog, mood, terms
 from streamer.store.database import Database
-from streamer.trends.counting import count_periods
 
 
 def rising(db: Database, window: Window, limit: int) -> list[Rising]:

@@ -2,8 +2,8 @@
 
 import time
 
-from analyzers.series.marks import MINUTE
-from streamer.frontier import ACTIVE_SECONDS
+from analyzers.series.columns import MINUTE
+from streamer.ingest.watermark import ACTIVE_SECONDS
 from streamer.rows import Partition, Status, TargetHealth, moment
 from streamer.store import alerts, backlog, counters, cursors, models, mood, outbox
 from streamer.store.cursors import Health

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analyzers.sentiment.targets import Target, find_targets
+from analyzers.search.query import Query
+from analyzers.sentiment.aspects import Target, find_targets
 from analyzers.text.language import ENGLISH
-from analyzers.vocabulary.query import Query
 from streamer import rows
-from streamer.portions import bounded
+from streamer.model.batch_size import bounded
 from streamer.queries.timeline import Window
 from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts

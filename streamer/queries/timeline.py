@@ -10,11 +10,11 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.errors import UsageError
-from analyzers.series.marks import DAY, HOUR, MINUTE
+from analyzers.series.columns import DAY, HOUR, MINUTE
+from streamer.model.zones import zone_of
 from streamer.rows import Period
 from streamer.store import mood
 from streamer.store.database import Database
-from streamer.zones import zone_of
 
 When = datetime | date | timedelta | str | None
 END_OF_TIME = 2**32

@@ -9,11 +9,11 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
-from analyzers.series.marks import DAY, MOOD_COLUMNS, UNRATED
+from analyzers.search.query import Phrases
+from analyzers.search.query_parser import LONGEST_QUERY
+from analyzers.series.columns import DAY, MOOD_COLUMNS, UNRATED
 from analyzers.syntax.lemmas import forms
 from analyzers.text.tokenizer import tokenize
-from analyzers.vocabulary.query import Phrases
-from analyzers.vocabulary.query_parser import LONGEST_QUERY
 from streamer.queries.mood import feed_sums, matching_sums, mean_of, posts_in
 from streamer.queries.timeline import Timeline
 from streamer.rows import Trend, moment

@@ -3,15 +3,15 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import BLOCK, MINUTE, SCORE_UNIT
+from analyzers.series.columns import BLOCK, MINUTE, SCORE_UNIT
 from analyzers.series.shifts import MoodDetector
-from streamer.alerts.ledger import change_of
-from streamer.alerts.series import TERM, series_of
 from streamer.queries.mood import mean_of
 from streamer.queries.timeline import Timeline
 from streamer.rows import Watch, Watched, moment
 from streamer.store import alerts, models, watches
 from streamer.store.database import Database
+from streamer.watches.reconciler import change_of
+from streamer.watches.series import TERM, series_of
 
 LONGEST_BAND = 4 * TERM
 

@@ -8,9 +8,9 @@ from msgspec import structs
 
 from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array, ranges, softmax
+from analyzers.sentiment.aspects import find_targets
 from analyzers.sentiment.blend import shipped_bayes
 from analyzers.sentiment.lexicon import RULES, LexiconModel
-from analyzers.sentiment.targets import find_targets
 from analyzers.syntax.cky import Chart
 from analyzers.syntax.lemmas import lemma
 from analyzers.syntax.names import find_names

@@ -12,12 +12,12 @@ from analyzers.errors import MoodwatchError
 from analyzers.learning.saved import load_model
 from analyzers.sentiment.blend import Blend, shipped_bayes
 from analyzers.sentiment.lexicon import LexiconModel
-from analyzers.series.marks import LABELS, SCORE_UNIT, UNRATED
+from analyzers.series.columns import LABELS, SCORE_UNIT, UNRATED
 from analyzers.text.characters import composed
 from analyzers.text.language import CODES, ENGLISH
-from streamer.portions import portions
+from streamer.model.batch_size import portions
 from streamer.rows import Explanation, Score
-from streamer.scoring.own_words import read_own_words
+from streamer.scoring.user_lexicon import read_own_words
 
 BUILT_IN: dict[str, Callable[[], Model]] = {"default": Blend.load, "lexicon": LexiconModel, "nb": shipped_bayes}
 

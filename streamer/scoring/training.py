@@ -18,12 +18,12 @@ from analyzers.learning import learners
 from analyzers.learning.saved import read_header
 from analyzers.sentiment.blend import Blend
 from analyzers.sentiment.features import extract
-from analyzers.series.marks import LABELS, UNRATED
+from analyzers.series.columns import LABELS, UNRATED
 from analyzers.series.voices import wordings
 from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, language_code
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
-from streamer.scoring.labelled import Labelled
+from streamer.ingest.labelled import Labelled
 from streamer.scoring.scorer import BUILT_IN, model_named
 
 CLASSES = LABELS[:UNRATED]

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, run_starts
-from analyzers.series.marks import BLOCK, DAY
+from analyzers.series.columns import BLOCK, DAY
 from streamer.store import counters
 from streamer.store.database import Database
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from streamer.events import Cursor
+from streamer.model.events import Cursor
 from streamer.store.database import Database
 
 GAP_MEMORY = 7 * 86400  # seconds over which the longest gap between arrivals fades

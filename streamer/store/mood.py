@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import HOUR, LABELS, MINUTE, MOOD_COLUMNS
+from analyzers.series.columns import HOUR, LABELS, MINUTE, MOOD_COLUMNS
 from streamer.store.database import Database
 
 _POSTS = " + ".join(LABELS)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.marks import ABSENT, LABELS, MARK, SCORE_UNIT, UNRATED
+from analyzers.series.columns import ABSENT, LABELS, MARK, SCORE_UNIT, UNRATED
 from analyzers.text.characters import composed
-from streamer.events import Posts
+from streamer.model.events import Posts
 from streamer.store import backlog, counters, mood, segments
 from streamer.store.database import Database
 from streamer.store.segments import Columns

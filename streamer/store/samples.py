@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzers.vocabulary.query import Query
+from analyzers.search.query import Query
 from streamer.store import segments
 from streamer.store.database import Database
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, is_among
-from analyzers.series.marks import ABSENT, MARK, ORIGIN
-from analyzers.vocabulary.index import Index
+from analyzers.search.index import Index
+from analyzers.series.columns import ABSENT, MARK, ORIGIN
 from streamer.store import counters
 from streamer.store.database import Database, Row
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from analyzers.vocabulary.counts import TermCounts
 from analyzers.vocabulary.phrases import Phrase
-from streamer.compression import zstd
+from streamer.model.compression import zstd
 from streamer.store.database import Database
 
 DAYS_A_QUERY = 32

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import json
 
 from analyzers.arrays import Array
-from analyzers.series.marks import BLOCK, MINUTE, TALLY
+from analyzers.series.columns import BLOCK, MINUTE, TALLY
 from streamer.rows import EVERYTHING, Watch
 from streamer.store.database import Database
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, TypeVar
 from msgspec import Meta, Struct
 
 from streamer import rows
-from streamer.events import Reject
+from streamer.model.events import Reject
 from streamer.monitor import Monitor
 from streamer.scoring.scorer import Scorer
-from streamer.web.memory import Memory
+from streamer.web.cache import Memory
 
 MOST_ROWS, MOST_TEXTS = 10_000, 1000
 

@@ -21,7 +21,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from analyzers.errors import MoodwatchError
-from streamer.output.exports import csv_lines
+from streamer.sinks.files import csv_lines
 from streamer.store.database import StoreUnavailableError, TooSlowError
 from streamer.web import health
 from streamer.web.api import Api

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from streamer.alerts.targets import configured
 from streamer.config import Config
-from streamer.formats import native
-from streamer.sources import synthetic
+from streamer.ingest.formats import native
+from streamer.ingest.sources import synthetic
+from streamer.sinks.destinations import configured
 from tests.docs.reference import commands, reference
 from tests.support import call, feed, write
 

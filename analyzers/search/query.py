@@ -1,0 +1,110 @@
+"""What a query means: a tree of conditions, each of which marks the posts of a segment that meet it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.search.index import PLACE_BITS, Index, prefix_range
+from analyzers.search.sequences import Sequences
+
+
+class Searchable(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def origins(self) -> Array:
+        """Each post's `author` key and `language`."""
+
+    def index(self, key_ranges: list[tuple[int, int]]) -> Index:
+        """At least the terms whose keys lie in the ranges, ends included."""
+
+
+def _marked(posts: Searchable, postings: Array) -> Array:
+    marks = np.zeros(posts.size, bool)
+    marks[postings >> PLACE_BITS] = True
+    return marks
+
+
+@dataclass
+class Phrases:
+    """Any of some words or phrases."""
+
+    texts: list[str]
+    sequences: Sequences
+
+    @classmethod
+    def of(cls, *texts: str) -> "Phrases":
+        return cls(list(texts), Sequences.of(texts))
+
+    def matches(self, posts: Searchable) -> Array:
+        index = posts.index([(key, key) for key in self.sequences.keys.tolist()])
+        return _marked(posts, self.sequences.found_in(index)[1])
+
+
+@dataclass
+class Prefix:
+    letters: str
+
+    def matches(self, posts: Searchable) -> Array:
+        index = posts.index([prefix_range(self.letters)])
+        fits = np.array([name.startswith(self.letters) for name in index.spellings()], bool)
+        return _marked(posts, index.postings[np.repeat(fits, index.counts)])
+
+
+@dataclass
+class Author:
+    name: str
+    key: int
+
+    def matches(self, posts: Searchable) -> Array:
+        return np.asarray(posts.origins["author"] == self.key)
+
+
+@dataclass
+class Language:
+    code: str
+
+    def matches(self, posts: Searchable) -> Array:
+        return np.asarray(posts.origins["language"] == self.code.encode())
+
+
+@dataclass
+class Not:
+    part: "Query"
+
+    def matches(self, posts: Searchable) -> Array:
+        return ~self.part.matches(posts)
+
+
+@dataclass
+class All:
+    """With no parts, every post."""
+
+    parts: list["Query"]
+
+    def matches(self, posts: Searchable) -> Array:
+        marks = np.ones(posts.size, bool)
+        for part in self.parts:
+            marks &= part.matches(posts)
+        return marks
+
+
+@dataclass
+class Any:
+    parts: list["Query"]
+
+    def matches(self, posts: Searchable) -> Array:
+        return np.asarray(np.logical_or.reduce([part.matches(posts) for part in self.parts]))
+
+
+Query = Phrases | Prefix | Author | Language | Not | All | Any
+
+
+def wanted(query: Query) -> list[Query]:
+    """The simple conditions that a query asks for, leaving out those that it excludes."""
+    if isinstance(query, All | Any):
+        return [leaf for part in query.parts for leaf in wanted(part)]
+    return [] if isinstance(query, Not) else [query]

@@ -1,1 +1,0 @@
-"""Watches, the job that raises their alerts, and delivery."""

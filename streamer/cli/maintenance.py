@@ -1,0 +1,112 @@
+"""The commands that look after a store."""
+
+import logging
+from typing import Any
+
+import click
+
+from analyzers.errors import MoodwatchError
+from streamer.cli import options
+from streamer.cli.logs import Progress
+from streamer.cli.output import show
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.option("--retry", is_flag=True, help="Read them again first, with the options given now.")
+@options.together(options.models, options.reading, options.answering)
+def rejects(
+    retry: bool, model: tuple[str, ...], lexicon: str | None, style: str | None, db: str, **layout: Any
+) -> None:
+    """List the latest records that could not be read, with their position and the reason.
+
+    \b
+    Example: moodwatch rejects --retry --field text=post.body
+    """
+    from streamer.model.events import Reject
+
+    monitor = options.monitor(db)
+    if retry:
+        from streamer.jobs.maintenance import retry_rejects
+
+        log.info(
+            "stored %d posts", retry_rejects(monitor.db, options.scorer(model, lexicon), options.read_options(**layout))
+        )
+    show(monitor.rejects(), Reject, style, "source partition position reason", "no rejects")
+
+
+@click.command()
+@options.together(options.models, options.store)
+def rescore(model: tuple[str, ...], lexicon: str | None, db: str) -> None:
+    """Score the stored posts again with other models. Past alerts are worked out anew, and none is sent.
+
+    \b
+    Example: moodwatch rescore --model ours.model
+    """
+    from streamer.jobs import maintenance
+
+    progress, done = Progress(), 0
+    try:
+        for done in maintenance.rescore(options.monitor(db).db, options.scorer(model, lexicon)):
+            progress.show(done)
+    except KeyboardInterrupt:
+        raise MoodwatchError(
+            "stopped early; alerts may be paused until `moodwatch rescore` has run to its end"
+        ) from None
+    log.info("rescored %s posts", f"{done:,}")
+
+
+@click.command()
+@click.argument("author")
+@options.store
+def forget(author: str, db: str) -> None:
+    """Erase an author's posts everywhere. Reading them again does not bring them back.
+
+    \b
+    Example: moodwatch forget ana
+    """
+    from streamer.jobs import maintenance
+
+    if not author.strip("@ "):
+        raise click.BadParameter("name an author", param_hint="AUTHOR")
+    log.info("erased %s posts", f"{maintenance.forget(options.monitor(db).db, author):,}")
+
+
+@click.command()
+@click.option(
+    "--before",
+    required=True,
+    metavar="TIME",
+    help="A date, or a span back from now such as 90d. Whole UTC days are dropped.",
+)
+@options.store
+def prune(before: str, db: str) -> None:
+    """Drop old posts and keep their rollups.
+
+    \b
+    Example: moodwatch prune --before 90d
+    """
+    from datetime import UTC
+
+    from streamer.jobs import maintenance
+    from streamer.queries.timeline import seconds_of
+
+    log.info("dropped %s posts", f"{maintenance.prune(options.monitor(db).db, seconds_of(before, UTC) or 0):,}")
+
+
+@click.command()
+@click.argument("destination")
+@options.store
+def backup(destination: str, db: str) -> None:
+    """Copy a store as it stands at one moment, even while it runs, to a new file or an empty PostgreSQL database.
+
+    \b
+    Example: moodwatch backup postgresql://moodwatch@localhost/moodwatch
+    """
+    from streamer.store.copying import copy_store
+
+    log.info("copied %s posts", f"{copy_store(options.monitor(db).db, destination):,}")
+
+
+COMMANDS = [rejects, rescore, forget, prune, backup]

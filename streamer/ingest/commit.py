@@ -1,0 +1,71 @@
+"""The one place where a batch is committed."""
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+
+from analyzers.search.query_parser import author_keys
+from streamer.model.events import Arrival
+from streamer.store import counters, cursors, models, mood, posts, rejects
+from streamer.store.database import Database, StoreUnavailableError
+from streamer.store.posts import Scored
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Totals:
+    """What one run has done."""
+
+    posts: int = 0
+    known: int = 0  # read, but already stored or deleted
+    rejected: int = 0
+    first_reject: str = ""
+    progress: float | None = None
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.posts + other.posts,
+            self.known + other.known,
+            self.rejected + other.rejected,
+            self.first_reject or other.first_reject,
+        )
+
+
+class Intake:
+    def __init__(self, db: Database, model_description: str) -> None:
+        self._db, self.totals = db, Totals()
+        with db.writing():
+            before, self.model = models.current(db), models.number_of(db, model_description)
+            counters.put(db, "model", self.model)
+            if before not in (None, model_description) and (latest := mood.extent(db)[1]):
+                models.note_change(db, counters.get(db, "watched_until") or latest)
+                log.warning(
+                    "this store was scored with %s, so baselines start afresh; `moodwatch rescore` updates its history",
+                    before,
+                )
+
+    def commit(self, arrival: Arrival, batches: list[Scored]) -> None:
+        """Cursors, posts, rollups, index and rejects: all of them, or none."""
+        db = self._db
+        with db.writing():
+            for previous, cursor in arrival.cursors:
+                cursors.move(db, previous, cursor)
+            posts.withdraw(db, arrival.withdrawn)
+            new = sum(posts.add(db, scored) for scored in batches)
+            posts.delete(db, [deletion.id for deletion in arrival.deletions])
+            if arrival.erasures:
+                keys = author_keys([erasure.author for erasure in arrival.erasures]).tolist()
+                posts.erase_later(db, {key: erasure.at for key, erasure in zip(keys, arrival.erasures, strict=True)})
+            if arrival.rereads:
+                rejects.remove(db, [reject for reject in rejects.kept(db) if reject.source == arrival.rereads])
+            rejects.save(db, arrival.rejects)
+            counters.add(db, "lost", arrival.lost)
+        with suppress(StoreUnavailableError):  # the batch is in, and must not be tried again
+            db.tidy()
+        self.totals.posts += new
+        self.totals.known += len(arrival.posts) - new
+        self.totals.rejected += len(arrival.rejects)
+        self.totals.progress = arrival.progress
+        if arrival.rejects and not self.totals.first_reject:
+            self.totals.first_reject = arrival.rejects[0].reason

@@ -1,0 +1,85 @@
+"""moodwatch's own records, which `publish` writes: a plain post, with room for edits and deletions."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from msgspec import DecodeError, Meta, Struct, convert, json, structs
+
+from analyzers.series.columns import DAY
+from streamer.ingest.formats.dates import LATEST, DateReader
+from streamer.ingest.formats.fields import NO_REPOST, Record
+from streamer.model.events import Deletion, Erasure, Event, Post, Posts
+from streamer.model.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
+
+MARKER = "moodwatch"  # names the kind of any record that is more than a plain post
+
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_Name = Annotated[str, Meta(max_length=LONGEST_ID // 3)]
+
+
+class _Plain(Struct, forbid_unknown_fields=True, gc=False):
+    text: Annotated[str, Meta(min_length=1, max_length=LONGEST_TEXT)]
+    id: Annotated[_Name, Meta(min_length=1)]
+    created_at: Annotated[datetime, Meta(tz=True)]
+    author: _Name = ""
+    language: str = ""
+    repost_of: _Name = ""
+
+
+_decode_plain = json.Decoder(_Plain).decode
+
+
+def read_plain(values: Sequence[Any]) -> Posts | None:
+    """A shortcut for a batch of nothing but tidy, whole posts. None sends the batch the long way, record by record."""
+    try:
+        records = list(map(_decode_plain, values))
+    except (DecodeError, UnicodeError, TypeError, RecursionError):
+        return None
+    ages = [record.created_at - _EPOCH for record in records]  # twice as quick as `timestamp`
+    posts = Posts(
+        text=[record.text for record in records],
+        id=[record.id for record in records],
+        created_at=[age.days * DAY + age.seconds for age in ages],
+        author=[record.author for record in records],
+        language=[record.language for record in records],
+        repost_of=[record.repost_of for record in records],
+        version=[0] * len(records),
+        alias=[""] * len(records),
+    )
+    return posts if posts and max(map(len, values)) <= LARGEST_RECORD and _is_tidy(posts) else None
+
+
+def _is_tidy(posts: Posts) -> bool:
+    """Whether the long way would change nothing."""
+    names = [*posts.id, *filter(None, posts.author), *filter(None, posts.repost_of)]
+    letters = "".join(names)
+    return (
+        min(posts.created_at) > 0
+        and max(posts.created_at) <= LATEST
+        and letters.isprintable()
+        and not any(sign in letters for sign in (" ", "+", ".0"))
+        and NO_REPOST.isdisjoint(names)
+        and not any(map(str.isspace, posts.text))
+        and "\0" not in "".join(posts.text)
+    )
+
+
+def encode(event: Event) -> bytes:
+    if isinstance(event, Deletion | Erasure):
+        return json.encode({MARKER: type(event).__name__.lower(), **structs.asdict(event)})
+    record = {name: value for name, value in structs.asdict(event).items() if value}
+    record["created_at"] = datetime.fromtimestamp(event.created_at, UTC)
+    return json.encode({MARKER: "post", **record} if event.version or event.alias else record)
+
+
+def read(record: Record, dates: DateReader) -> Event:
+    if record[MARKER] == "deletion":
+        return convert(record, Deletion)
+    if record[MARKER] == "erasure":
+        erasure = convert(record, Erasure)
+        return Erasure(erasure.author, dates.seconds(erasure.at))
+    post = convert(record | {"created_at": dates.seconds(record.get("created_at"))}, Post)
+    post.version = min(max(post.version, 0), 2**32)
+    return post

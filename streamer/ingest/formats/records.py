@@ -1,0 +1,53 @@
+"""Raw records, and the user's say in how they are read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from analyzers.errors import UsageError
+from streamer.ingest.formats.dates import LATEST, DateOrder
+from streamer.model.zones import zone_of
+
+FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read records where the defaults would not do."""
+
+    fields: Mapping[str, str] = field(default_factory=dict)  # such as {"text": "post.body"}
+    date_order: DateOrder | None = None
+    tz: str = "UTC"
+    encoding: str | None = None
+    plain_text: bool = False
+
+    def __post_init__(self) -> None:
+        if unknown := self.fields.keys() - set(FIELDS):
+            raise UsageError(f"there is no field {min(unknown)}; they are {', '.join(FIELDS)}")
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise UsageError("the date order is dmy or mdy")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise UsageError(f"there is no encoding {self.encoding}") from None
+        zone_of(self.tz)
+
+
+class Row(dict[str, str]):
+    """A table's row. It has no nested fields, so no platform's reader is tried on it."""
+
+
+@dataclass
+class Records:
+    """Raw records: JSON as text or bytes, values already parsed, or errors found in splitting them."""
+
+    values: Sequence[Any]
+    positions: Sequence[int]
+    partition: str = ""
+    size: int = 0  # roughly how much text they took
+    timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; with them, the positions are lasting
+
+    def time_of(self, number: int) -> int:
+        """Zero if the record has no usable timestamp."""
+        seconds = self.timestamps[number] // 1000 if self.timestamps else 0
+        return seconds if 0 < seconds <= LATEST else 0

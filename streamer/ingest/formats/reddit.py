@@ -1,0 +1,40 @@
+"""Reddit dumps: comments and submissions."""
+
+import html
+from typing import Any
+
+from msgspec import Struct, convert, field
+
+from streamer.ingest.formats.dates import DateReader
+from streamer.ingest.formats.fields import Record
+from streamer.model.events import Deletion, Event, Post
+
+GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
+
+
+class _Item(Struct):
+    id: str
+    created_utc: Any
+    author: str | None = None
+    body: str | None = None
+    title: str | None = None
+    selftext: str | None = None
+    edited: bool | float | None = None
+    crosspost_parent: str | None = None
+    meta: dict[str, Any] | None = field(default=None, name="_meta")
+
+
+def read_item(record: Record, dates: DateReader) -> Event:
+    item = convert(record, _Item)
+    name = f"reddit:{'t1' if item.title is None else 't3'}_{item.id}"  # the two kinds are numbered apart
+    if item.body in GONE or item.title in GONE or (item.meta and item.meta.get("was_deleted_later")):
+        return Deletion(name)
+    text = item.body or "\n".join(part for part in (item.title, item.selftext) if part and part not in GONE)
+    return Post(
+        html.unescape(text),
+        name,
+        dates.seconds(item.created_utc),
+        item.author if item.author and item.author not in GONE else "",
+        repost_of=f"reddit:{item.crosspost_parent}" if item.crosspost_parent else "",
+        version=min(max(int(item.edited or 0), 0), 2**32),
+    )

@@ -1,0 +1,47 @@
+"""What the pipeline asks of a source."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Any
+
+from analyzers.errors import MoodwatchError
+from streamer.model.events import Arrival, Cursor
+
+SavedCursors = Callable[[], dict[str, Cursor]]  # the source's stored cursors, by partition
+GATHER_SECONDS = 0.1  # a transaction for each post of a steady trickle would waste the disk
+REPORT_SECONDS = 5  # a quiet source still reports this often, so that `status` can tell it from a dead one
+
+
+@dataclass(frozen=True)
+class KafkaOptions:
+    group: str = ""
+    start: str | int = "earliest"  # or "latest", or a time; only for a topic that the store has not read before
+    until_idle: bool = False
+    settings: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+class Source:
+    name: str
+    is_file = False  # files are read one after another, and all else side by side
+
+    def arrivals(self, saved: SavedCursors, stop: Event) -> Iterator[Arrival | None]:
+        """Batches from the saved position on. None asks that all batches so far be stored before it goes on."""
+        raise NotImplementedError
+
+    def stored(self, arrival: Arrival) -> None:
+        """The batch is safe in the store."""
+
+    def overtaken(self) -> None:
+        """A batch was not stored, because another run had moved its cursor."""
+        raise MoodwatchError(f"another run is reading {self.name} into this store; stop one of them")
+
+
+def note_progress(cursor: Cursor, created: list[int]) -> None:
+    """Moves a live partition's event time. With a backlog it goes by the earliest post, as the rest may be as early."""
+    now = time.time()
+    times = created if max(created, default=0) <= now else [at for at in created if at <= now]
+    if times:
+        cursor.event_time = min(times) if cursor.behind else max(max(times), cursor.event_time)
+        cursor.arrived_at = now

@@ -1,0 +1,48 @@
+"""The event time up to which the feed is complete enough to judge."""
+
+from itertools import pairwise
+from statistics import median
+
+from analyzers.series.columns import HOUR, MINUTE
+from streamer.model.events import Cursor
+from streamer.store import counters, cursors, mood
+from streamer.store.database import Database
+
+ACTIVE_SECONDS = 30  # a cursor that no run has reported on for this long holds nothing up
+LIVE_DELAY = 15 * MINUTE  # posts that arrive within this of their time make a feed live
+GRACE_SECONDS = 0.5
+
+
+def _active(db: Database, now: float) -> list[Cursor]:
+    return [cursor for cursor, _, _ in cursors.health(db) if now - cursor.seen_at < ACTIVE_SECONDS]
+
+
+def is_reading_backlog(db: Database, now: float) -> bool:
+    """Whether a run is in the middle of a file or of a topic's history."""
+    return any(cursor.behind and cursor.event_time < now - LIVE_DELAY for cursor in _active(db, now))
+
+
+def frontier(db: Database, now: float, *, ended: bool = False) -> int:
+    """A whole minute. It need not be right, only soon: posts that come in behind it are gone over again."""
+    active = [] if ended else _active(db, now)
+    if backlogs := [cursor.event_time for cursor in active if cursor.behind]:
+        return min(backlogs) // MINUTE * MINUTE
+    # On a live feed, event time passes with the clock even when nothing comes.
+    live = [
+        now - delay - GRACE_SECONDS
+        for cursor in active
+        if cursor.arrived_at and (delay := cursor.arrived_at - cursor.event_time) < LIVE_DELAY
+    ]
+    reached = int(max(live)) if live else _end_of_posts(db, int(now))
+    return max(reached // MINUTE * MINUTE, counters.get(db, "watched_until"))
+
+
+def _end_of_posts(db: Database, now: int) -> int:
+    """The end of the last minute with posts, leaving out a few strays dated far ahead of the rest."""
+    minutes = mood.latest_minutes(db, now, 30)
+    gaps = [later - earlier for (later, _), (earlier, _) in pairwise(minutes)]
+    last = 0
+    for number, gap in enumerate(gaps[:3] if len(gaps) > 10 else []):
+        if gap > max(HOUR, 30 * median(gaps)) and sum(posts for _, posts in minutes[: number + 1]) <= 3:
+            last = number + 1
+    return minutes[last][0] + MINUTE if minutes else 0

@@ -1,0 +1,108 @@
+"""The alert job. Alerts are a function of the tallies, so when old posts change, it goes over that time again."""
+
+import time
+
+from analyzers.series.columns import BLOCK
+from streamer.ingest.watermark import frontier
+from streamer.rows import Watch
+from streamer.store import backlog, counters, models, mood, watches
+from streamer.store.database import Database
+from streamer.store.time_slices import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+from streamer.watches.partitions import partition_alerts
+from streamer.watches.reconciler import Ledger
+from streamer.watches.series import HISTORY, TERM, Series, series_of
+
+REVISION_SECONDS = 60  # between passes over old changes, such as deletions, which must not hold up the present
+
+
+class AlertJob:
+    interval, finishes_last = 0.25, False
+
+    def __init__(self, db: Database, targets: list[str]) -> None:
+        self._db, self._targets, self._revised_at = db, targets, 0.0
+
+    def tick(self) -> None:
+        db, now = self._db, time.time()
+        with db.reading():
+            until, watched = frontier(db, now), counters.get(db, "watched_until")
+            since = 0 if now > self._revised_at + REVISION_SECONDS else watched - 2 * BLOCK
+            is_due = (
+                until > watched
+                or watches.unready(db)
+                or any(block.start >= since for block in backlog.pending(db, "alerts", until))
+            )
+        if is_due and until >= watched:
+            self._catch_up(until, since, wait=False)
+            self._revised_at = self._revised_at if since else now
+
+    def finish(self) -> None:
+        self._catch_up(frontier(self._db, time.time(), ended=True), 0, wait=True)
+
+    def revise(self) -> None:
+        """Goes over changed history without moving on or paging. The caller holds the `alerts` turn."""
+        watched = counters.get(self._db, "watched_until")
+        self._advance(watched, 0, news_since=watched + BLOCK)
+
+    def _catch_up(self, until: int, since: int, *, wait: bool) -> None:
+        with self._db.turn("alerts", wait=wait) as is_ours:
+            if is_ours:
+                watched = counters.get(self._db, "watched_until")
+                self._advance(max(until, watched), since, news_since=watched)
+
+    def _advance(self, until: int, since: int, news_since: int) -> None:
+        db = self._db
+        if not until or counters.get(db, "rescoring"):
+            return
+        new = watches.unready(db)
+        changed = [block for block in backlog.pending(db, "alerts", until) if block.start >= since]
+        self._watch(
+            [watch for watch in watches.listed(db) if watch not in new],
+            [block.start for block in changed],
+            until,
+            news_since,
+        )
+        with db.writing():
+            # A block with posts beyond the frontier is tallied whole, so it needs no second look.
+            backlog.clear(db, "alerts", changed)
+            counters.put(db, "watched_until", until)
+            partition_alerts(db, Ledger(db, self._targets, news_since), until)
+        self.take_on(new)
+
+    def take_on(self, new: list[Watch]) -> None:
+        """A new watch takes its baseline from stored history, and what it finds there is no news.
+
+        The caller holds the turn.
+        """
+        if new:
+            until = counters.get(self._db, "watched_until")
+            self._watch(
+                new,
+                periods_with_posts(self._db, BLOCK, counters.get(self._db, "pruned_before")),
+                until,
+                news_since=until + BLOCK,
+            )
+            with self._db.writing():
+                for watch in new:
+                    watches.save(self._db, watch, ready=True)
+
+    def _watch(self, watched: list[Watch], starts: list[int], until: int, news_since: int) -> None:
+        """Tallies some blocks afresh, then detects from the first of them."""
+        db, every = self._db, [series for watch in watched for series in series_of(watch)]
+        for group in grouped(db, starts, BLOCK, STRETCH_POSTS):
+            stretch = Stretch(db, group[0], group[-1] + BLOCK, [series.query for series in every])
+            tallies = [series.tally(stretch, posts) for series, posts in zip(every, stretch.matches, strict=True)]
+            with db.writing():
+                for series, tally in zip(every, tallies, strict=True):
+                    watches.save_tally(db, series.watch.name, series.author, group, tally)
+        since = min([*starts[:1], counters.get(db, "watched_until") or mood.extent(db)[0] or until])
+        ledger, breaks = Ledger(db, self._targets, news_since), models.changes(db)
+        for series in every:
+            self._detect(series, ledger, since, until, breaks)
+
+    def _detect(self, series: Series, ledger: Ledger, since: int, until: int, breaks: list[int]) -> None:
+        tally = watches.tally(self._db, series.watch.name, series.author, since - since % TERM - HISTORY, until)
+        for measure in series.measures:
+            known, settled = ledger.known(series, measure)
+            ledger.record(
+                series, measure, series.changes(measure, tally, known, max(since, settled), until, breaks), until
+            )

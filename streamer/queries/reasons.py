@@ -1,0 +1,80 @@
+"""Gathers the posts behind an alert, and those before it, to say why it was raised."""
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.search.query import Phrases, wanted
+from analyzers.series.columns import BLOCK, DAY, HOUR, MINUTE, NO_AUTHOR
+from analyzers.series.shifts import REFERENCE
+from analyzers.text.tokenizer import fold
+from analyzers.vocabulary.drivers import driving_terms, looks_copied, varied_examples
+from streamer.queries.targets import target_shifts
+from streamer.rows import Driver
+from streamer.store import posts, watches
+from streamer.store.alerts import Reasons, StoredAlert
+from streamer.store.database import Database
+from streamer.store.time_slices import Stretch, spread
+from streamer.watches.series import Series
+
+SAMPLE, PARSED = 3000, 400  # posts on each side
+MOST_READ = 150_000  # posts on each side, or the evidence if that is more
+
+
+def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Reasons:
+    if alert.measure == "silence":
+        return Reasons(until)
+    since, last = _span(db, series, alert, until)
+    with db.reading():
+        stretch = Stretch(db, since - since % BLOCK, last, [series.query], matching_only=True)
+        numbers = stretch.matches[0]
+        times, heard = stretch.marks["time"], series.heard(stretch, numbers)
+        counted = heard if alert.measure == "mood" else np.ones(len(numbers), bool)
+        evidence = counted & (times >= alert.started_at) & (times < alert.detected_at)
+
+        def sample(chosen: Array) -> list[posts.StoredPost]:
+            seqs = stretch.origins["seq"][chosen]
+            return posts.by_seq(db, seqs[spread(len(seqs), SAMPLE)].tolist())
+
+        during = sample(counted & (times >= alert.started_at))
+        before = sample(heard & (times >= since) & (times < alert.started_at))
+        originals = [
+            post.text
+            for post in sample(~stretch.marks["repost"] & (times >= alert.started_at) & (times < alert.detected_at))
+        ]
+    texts, scores = [post.text for post in during + before], np.array([post.score or 0 for post in during + before])
+    pulls = alert.direction * (scores - alert.before) if alert.measure == "mood" else np.ones(len(texts))
+    own_words = {
+        word.lstrip("#@")
+        for part in wanted(series.query)
+        if isinstance(part, Phrases)
+        for text in part.texts
+        for word in fold(text).split()
+    }
+    shifts = driving_terms(texts, pulls, len(during), own_words)
+    examples = varied_examples(texts[: len(during)], pulls[: len(during)], [shift.term for shift in shifts])
+    new, old = ([side[number] for number in spread(len(side), PARSED)] for side in (during, before))
+    targets, toward = target_shifts(new, old, own_words)
+    return Reasons(
+        until,
+        targets=targets,
+        mood_toward=toward,
+        posts=int(evidence.sum()),
+        authors=len(np.setdiff1d(stretch.origins["author"][evidence], [NO_AUTHOR])),
+        drivers=[Driver(term, round(alert.direction * shift, 4), count) for term, shift, count in shifts],
+        examples=[during[number].id for number in examples],
+        campaign=looks_copied(originals, [post.text for post in before]),
+    )
+
+
+def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple[int, int]:
+    """From the start of the detector's reference, but no more than a busy feed can bear."""
+    tally = watches.tally(db, series.watch.name, series.author, alert.started_at - 28 * DAY, until)
+    times, totals = tally["minute"].astype(np.int64) * MINUTE, tally["posts"].cumsum()
+    if not len(tally):
+        return alert.started_at - HOUR, until
+    at_start = totals.take(times.searchsorted(alert.started_at), mode="clip")
+    enough, too_many, far_enough = (
+        times.take(totals.searchsorted(at_start + count), mode="clip") for count in (-SAMPLE, -MOST_READ, MOST_READ)
+    )
+    since = max(min(alert.started_at - REFERENCE * MINUTE, enough), too_many)
+    return int(since), int(min(until, max(far_enough + MINUTE, alert.detected_at)))

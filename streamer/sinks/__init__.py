@@ -1,0 +1,1 @@
+"""The way out: webhooks, chat, mail, Kafka, files and plots. Users' text stays text in each."""

@@ -1,0 +1,117 @@
+"""Sends one message to one target, and says whether and when to try again."""
+
+import base64
+import hmac
+import smtplib
+import ssl
+import time
+from email.utils import parsedate_to_datetime
+from urllib.parse import parse_qs, unquote, urlsplit
+
+import httpx
+from msgspec import json
+
+from streamer.rows import Alert, PostRow, moment
+from streamer.sinks import messages
+from streamer.sinks.destinations import Target
+
+TIMEOUT_SECONDS = 15
+_BODIES = {"webhook": messages.webhook_body, "slack": messages.slack_body, "discord": messages.discord_body}
+
+
+class SendError(Exception):
+    """Its message is ours, never the library's or the server's, which could quote the address."""
+
+    def __init__(self, problem: str, *, final: bool = False, wait: float = 0) -> None:
+        super().__init__(problem)
+        self.final, self.wait = final, wait
+
+
+def send(target: Target, alert: Alert, event: str, message_id: str) -> None:
+    (_mail if target.kind == "email" else _post)(target, alert, event, message_id)
+
+
+def send_test(target: Target) -> str | None:
+    """What went wrong, if anything did."""
+    now = moment(time.time())
+    text = "This is a test alert from moodwatch. Nothing has changed."
+    example = PostRow("test", now, "moodwatch", text, "neutral", 0.0, "en", None)
+    alert = Alert(
+        id="test",
+        watch="test alert",
+        kind="mood",
+        direction="down",
+        started_at=now,
+        detected_at=now,
+        before=0.2,
+        after=-0.1,
+        posts=120,
+        authors=100,
+        terms=["test"],
+        examples=[example],
+        campaign=False,
+        state="open",
+    )
+    try:
+        send(target, alert, "test", f"msg_test_{time.time_ns()}")
+    except SendError as error:
+        return str(error)
+    return None
+
+
+def _post(target: Target, alert: Alert, event: str, message_id: str) -> None:
+    body, now = _BODIES[target.kind](alert, event), int(time.time())
+    headers = {
+        "content-type": "application/json",
+        "user-agent": "moodwatch",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(now),
+    }
+    if target.key:
+        digest = hmac.digest(target.key, f"{message_id}.{now}.".encode() + body, "sha256")
+        headers["webhook-signature"] = f"v1,{base64.b64encode(digest).decode()}"
+    try:
+        # Without `wait`, Discord reports success even for a message that it did not keep.
+        url = httpx.URL(target.url).copy_merge_params({"wait": "true"}) if target.kind == "discord" else target.url
+        with httpx.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS) as response:
+            if not response.is_success:
+                raise SendError(
+                    f"HTTP {response.status_code}",
+                    final=response.status_code == httpx.codes.GONE,
+                    wait=_retry_after(response),
+                )
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise SendError(f"no answer ({type(error).__name__})") from None
+
+
+def _retry_after(response: httpx.Response) -> float:
+    stated = response.headers.get("retry-after", "")
+    try:
+        if not stated and response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            return float(json.decode(next(response.iter_bytes(10_000), b""))["retry_after"])
+        return float(stated) if stated[:1].isdigit() else parsedate_to_datetime(stated).timestamp() - time.time()
+    except (ValueError, KeyError, TypeError):
+        return 0
+
+
+def _mail(target: Target, alert: Alert, event: str, message_id: str) -> None:
+    parts, tls = urlsplit(target.url), ssl.create_default_context()
+    host, query = parts.hostname or "", parse_qs(parts.query.replace("+", "%2B"))
+    recipients = [address for listed in query["to"] for address in listed.split(",")]
+    message = messages.email_message(alert, event, message_id, query.get("from", recipients)[0], recipients)
+    try:
+        is_plain = parts.scheme == "smtp"
+        with (
+            smtplib.SMTP(host, parts.port or 587, timeout=TIMEOUT_SECONDS)
+            if is_plain
+            else smtplib.SMTP_SSL(host, parts.port or 465, timeout=TIMEOUT_SECONDS, context=tls) as server
+        ):
+            if is_plain and host not in ("localhost", "127.0.0.1", "::1"):  # never in the clear off this machine
+                server.starttls(context=tls)
+            if parts.username:
+                server.login(unquote(parts.username), unquote(parts.password or ""))
+            server.send_message(message)
+    except OSError as error:
+        raise SendError(
+            f"the mail was not taken ({type(error).__name__} {getattr(error, 'smtp_code', '')}".strip() + ")"
+        ) from None

@@ -1,0 +1,82 @@
+"""A file's or pipe's bytes as text, whether compressed or not, in flat memory."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from analyzers.errors import MoodwatchError
+from streamer.model.compression import zstd
+from streamer.model.limits import LARGEST_RECORD
+
+BLOCK = 1 << 18  # small enough to be decoded within the processor's cache
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive (unpack it), an Excel workbook (save it as CSV) or a model (use --model)",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
+    b"Obj\x01": "an Avro file; export it as JSON Lines",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"%PDF-": "a PDF document; export the posts as CSV or JSON Lines",
+    b"PAR1": "a Parquet file; export it as CSV or JSON Lines",
+    b"SQLite format": "a SQLite database; a store goes after --db",
+    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip or zstd",
+    b"BZh91AY": "compressed with bzip2; unpack it, or use gzip or zstd",
+}
+
+
+def byte_blocks(file: BinaryIO) -> Iterator[bytes]:
+    """Takes what a pipe has, without waiting for a whole block."""
+    stream = cast("io.BufferedReader", file)
+    magic = stream.peek(16)
+    for start, kind in _OTHER_FORMATS.items():
+        if magic.startswith(start):
+            raise MoodwatchError(f"this is {kind}")
+    source: io.BufferedIOBase = stream
+    if magic.startswith(b"\x1f\x8b"):
+        source = gzip.GzipFile(fileobj=stream)
+    elif magic.startswith(b"\x28\xb5\x2f\xfd"):  # Reddit's dumps use a window of 2 GiB
+        source = zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31})
+    try:
+        yield from iter(lambda: source.read1(BLOCK), b"")
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
+        raise MoodwatchError(f"the compressed data is damaged or cut short ({error})") from None
+
+
+def text_blocks(blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
+    """With every kind of line break made `\\n`. The first block that is not plain ASCII settles the encoding."""
+    newlines, decoder = io.IncrementalNewlineDecoder(None, translate=True), None
+    for block in blocks:
+        if not decoder and (encoding or not block.isascii() or b"\0" in block):
+            import chardet
+
+            start = 0 if b"\0" in block else max(len(block) - len(block.lstrip(bytes(range(128)))) - 200, 0)
+            name = (
+                encoding
+                or chardet.detect(block[start:], include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]
+            )
+            decoder = codecs.getincrementaldecoder(name or "utf-8")("replace")
+            yield newlines.decode(decoder.decode(block).removeprefix("\ufeff"))
+        else:
+            yield newlines.decode(decoder.decode(block) if decoder else block.decode())
+    yield newlines.decode(decoder.decode(b"", final=True) if decoder else "", final=True)
+
+
+def line_blocks(blocks: Iterable[str]) -> Iterator[list[str]]:
+    """A line over the limit is cut just past it, so that it is refused without being held whole."""
+    unfinished = ""
+    for block in blocks:
+        lines = block.split("\n")
+        lines[0] = unfinished if len(unfinished) > LARGEST_RECORD else unfinished + lines[0]
+        unfinished = lines.pop()
+        yield lines
+    yield [unfinished]
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with path.open("rb") as stream:
+        for lines in line_blocks(text_blocks(byte_blocks(stream), None)):
+            yield from lines

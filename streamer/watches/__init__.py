@@ -1,0 +1,1 @@
+"""What is watched, and the alerts that it raises."""

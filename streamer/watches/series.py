@@ -1,0 +1,77 @@
+"""What is watched: a watch's posts, and those of each author that it names."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from analyzers.arrays import Array
+from analyzers.search.query import All, Any, Author, Not, Query, wanted
+from analyzers.search.query_parser import author_keys, parse
+from analyzers.series.changes import Change, Detector, follow
+from analyzers.series.columns import DAY, MINUTE
+from analyzers.series.shifts import MoodDetector
+from analyzers.series.voices import tally, voices
+from analyzers.series.volume import SilenceDetector, SurgeDetector
+from streamer.rows import EVERYTHING, Watch
+from streamer.store.time_slices import Stretch
+
+# Detection goes through time in fixed terms, each with the same history before it, so that
+# its results do not depend on where a run happened to start.
+TERM, HISTORY = 28 * DAY, 56 * DAY
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    watch: Watch
+    author: str  # empty for the watch as a whole
+    query: Query
+    measures: tuple[str, ...]
+
+    def heard(self, stretch: Stretch, posts: Array) -> Array:
+        """Which of its posts are voices. An author who is watched is not capped."""
+        return (
+            voices(stretch.marks.take(posts), stretch.origins.take(posts), capped=False)
+            if self.author
+            else stretch.heard[posts]
+        )
+
+    def tally(self, stretch: Stretch, posts: Array) -> Array:
+        return tally(stretch.marks.take(posts), self.heard(stretch, posts))
+
+    def changes(
+        self, measure: str, tally: Array, known: list[Change], since: int, until: int, breaks: list[int]
+    ) -> list[Change]:
+        """All changes up to `until`, given those `known` at `since`."""
+        kinds = {
+            "mood": partial(MoodDetector, breaks=[at // MINUTE for at in breaks]),
+            "volume": SurgeDetector,
+            "silence": SilenceDetector,
+        }
+        minutes = tally["minute"]
+        for term in range(since - since % TERM, until, TERM):
+            end = min(term + TERM, until) // MINUTE
+            first, last = minutes.searchsorted([(term - HISTORY) // MINUTE, end])
+            if last > first:
+                detector: Detector = kinds[measure](tally[first:last], end, self.watch.false_alarms)  # type: ignore[operator]
+                known = follow(detector, known, max(term, since) // MINUTE)
+        return known
+
+
+def author_series(watch: Watch, author: Author) -> Series:
+    return Series(watch, author.name.lower(), author, ("mood", "volume", "silence"))
+
+
+@lru_cache(maxsize=2000)
+def series_of(watch: Watch) -> list[Series]:
+    query = parse(watch.query)
+    authors = {
+        condition.key: author_series(watch, condition) for condition in wanted(query) if isinstance(condition, Author)
+    }
+    if watch.muted:
+        muted = map(Author, watch.muted, author_keys(watch.muted).tolist())
+        query = All([query, Not(Any(list(muted)))])
+    whole = Series(
+        watch, "", query, ("mood", "volume", "silence") if watch.name == EVERYTHING.name else ("mood", "volume")
+    )
+    # A watch of authors alone would only repeat their alerts.
+    is_authors_alone = authors and all(isinstance(condition, Author) for condition in wanted(query))
+    return [*authors.values()] if is_authors_alone else [whole, *authors.values()]

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+
+from analyzers.series.cycles import find_cycles, resampled
+from analyzers.series.periods import LUNAR, MONTHLY, WEEKLY, YEARLY, other
+from benchmarks import alerts, cycles
+from benchmarks.alerts import DAY, SHAPES, START, WARM_UP, detect, simulate
+from streamer.rows import EVERYTHING
+from streamer.watches.series import series_of
+
+TIMES = cycles.FIRST_DAY + np.arange(1461.0)
+
+
+@pytest.mark.parametrize("shape", ["150 a day", "2 a minute", "3,000 a minute", "weekends, 200 a minute", "outages"])
+def test_quiet_feeds_raise_few_false_alarms(shape):
+    assert sum(len(detect(simulate(SHAPES[shape], [77, month], 44), 44)) for month in range(6)) <= 6
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("shape", ["6 a minute", "100 a minute"])
+def test_a_lasting_step_is_one_alert_that_becomes_the_new_normal(shape, direction):
+    onset = WARM_UP + 700
+    (change,) = detect(simulate(SHAPES[shape], 5, 20, 0.3 * direction, onset), 20)
+    assert (change.direction, change.outcome) == (direction, "new normal")
+    assert abs(change.started - START - onset) < 30
+    assert 0 < change.detected - START - onset < 60
+
+
+def test_a_passing_dip_is_one_alert_that_recovers():
+    dipped, steady = (simulate(SHAPES["6 a minute"], 5, 20, shift, WARM_UP + 700) for shift in (-0.3, 0))
+    end = START + WARM_UP + 1100
+    (change,) = detect(np.concatenate([dipped[dipped["minute"] < end], steady[steady["minute"] >= end]]), 20)
+    assert (change.direction, change.outcome) == (-1, "recovered")
+    assert end < change.ended < end + DAY / 2
+
+
+def changes_by(tally, minute, measure="mood", known=(), since=START):
+    return series_of(EVERYTHING)[0].changes(measure, tally, list(known), since * 60, minute * 60, [])
+
+
+def test_a_busy_new_feed_alerts_within_its_first_hour():
+    (change,) = changes_by(simulate(SHAPES["3,000 a minute"], 1, 1, -0.2, 30), START + 60)
+    assert 30 < change.detected - START <= 35
+
+
+def test_a_few_posts_a_day_are_enough():
+    (change,) = detect(simulate(alerts.Shape(5 / DAY), 1, 70, -0.45, 40 * DAY), 70)
+    assert change.direction == -1
+    assert change.detected > START + 40 * DAY
+
+
+@pytest.mark.parametrize("measure", ["mood", "volume", "silence"])
+def test_detection_in_steps_is_the_same_as_all_at_once(measure):
+    tally = simulate(SHAPES["outages"], 3, 32, -0.3, 20 * DAY)
+    tally["posts"][(tally["minute"] - START) // 200 % 90 == 89] *= 12
+    known, end = [], START + 32 * DAY
+    for since in range(START, end, 960):
+        known = changes_by(tally, since + 960, measure, known, since)
+    assert known == changes_by(tally, end, measure) != []
+
+
+def names_in(times, values):
+    return sorted(
+        cycle.period.name for grid in resampled(times, np.asarray(values, float)) for cycle in find_cycles(*grid)
+    )
+
+
+@pytest.mark.parametrize("uses_a_day", [0.02, 0.05, 0.2])
+def test_a_rare_word_used_at_random_has_no_cycle(uses_a_day):
+    rng, days = np.random.default_rng(5), 20_000.5 + np.arange(1125)
+    assert [names_in(days, rng.poisson(uses_a_day, len(days))) for _ in range(20)] == [[]] * 20
+
+
+def test_noise_blips_and_trends_are_no_cycles():
+    rng = np.random.default_rng(77)
+    assert (
+        sum(bool(names_in(TIMES[:800], rng.poisson(cycles.background(kind, rng, 800)))) for kind in cycles.NULLS * 15)
+        <= 1
+    )
+
+
+@pytest.mark.parametrize(
+    "periods",
+    [[WEEKLY], [LUNAR], [MONTHLY], [YEARLY], [other(11.3)], [WEEKLY, YEARLY], [LUNAR, MONTHLY]],
+    ids=lambda periods: "+".join(period.name for period in periods),
+)
+def test_cycles_are_named_through_growth_and_gaps(periods):
+    rng = np.random.default_rng(3)
+    values = rng.poisson(
+        20 * np.linspace(1, 4, len(TIMES)) * np.prod([cycles.wave(period, TIMES, rng) for period in periods], axis=0)
+    )
+    kept = (rng.random(len(TIMES)) > 0.1) & (np.abs(TIMES - TIMES[600]) > 20)
+    assert names_in(TIMES[kept], values[kept]) == sorted(period.name for period in periods)
+
+
+def test_a_stronger_harmonic_is_folded_into_its_fundamental():
+    angles = 2 * np.pi * YEARLY.phases(TIMES)
+    assert names_in(TIMES, np.random.default_rng(1).poisson(100 + 15 * np.cos(angles) + 40 * np.cos(2 * angles))) == [
+        "yearly"
+    ]
+
+
+def test_a_fortnight_is_not_a_week():
+    (cycle,) = find_cycles(
+        *resampled(TIMES, np.random.default_rng(1).poisson(20 + 60 * (TIMES % 14 == 0)).astype(float))[0]
+    )
+    assert cycle.period.days == pytest.approx(14, rel=0.01)

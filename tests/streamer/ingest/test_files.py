@@ -1,0 +1,253 @@
+import csv
+import gzip
+import io
+import json
+import random
+import tracemalloc
+from threading import Event
+
+import pytest
+
+from analyzers.errors import MoodwatchError
+from streamer.ingest.commit import Intake
+from streamer.ingest.formats.records import ReadOptions
+from streamer.ingest.framing.series import read_series
+from streamer.ingest.sources.files import FileSource
+from streamer.model.compression import zstd
+from streamer.store import cursors
+from tests.support import CASES, ask, call, feed, iso, post, spawn, write
+
+EXPECTED = [json.loads(line) for line in (CASES / "inputs/expected.jsonl").read_text(encoding="utf-8").splitlines()]
+ROWS = [
+    ["id", "created_at", "author", "text"],
+    ["1", "2026-03-14T10:00:00Z", "ana", 'Café “crème”; she said "fine", twice'],
+    ["2", "2026-03-14T10:05:00Z", "bo", "two\nlines"],
+    ["3", "2026-03-14T10:09:00Z", "cy", "=1+1"],
+]
+RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
+
+
+def table(rows=ROWS, **dialect):
+    csv.writer(text := io.StringIO(), **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def read(tmp_path, content, name="posts", **options):
+    (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    arrivals = list(FileSource(path, ReadOptions(**options)).arrivals(dict, Event()))
+    return [one for arrival in arrivals for one in arrival.posts], [
+        one for arrival in arrivals for one in arrival.rejects
+    ]
+
+
+@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
+def test_reported_files(store, scorer, case):
+    if "error" in case:
+        with pytest.raises(MoodwatchError, match=case["error"]):
+            store.run(CASES / "inputs" / case["file"], scorer=scorer)
+        return
+    store.run(CASES / "inputs" / case["file"], scorer=scorer)
+    assert (
+        sorted([iso(one.created_at.timestamp()), " ".join(one.text.split())] for one in store.posts()) == case["posts"]
+    )
+    assert store.status().rejected == case.get("rejected", 0)
+
+
+SAVINGS = {
+    "semicolons": table(delimiter=";"),
+    "tabs in UTF-16": table(delimiter="\t").encode("utf-16"),
+    "Windows-1252": table().encode("cp1252"),
+    "byte-order mark": table(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
+    "old Mac line ends": table().replace("\r\n", "\r"),
+    "titles and empty rows": "sep=,\nTweets\n\n" + table([ROWS[0], [""] * 4, *ROWS[1:], []]),
+    "other names and case": table([[" Post ID", "Created At", "USER", "Message "], *ROWS[1:]]),
+    "two exports joined": table(ROWS[:2]) + table([ROWS[0], *ROWS[2:]]),
+    "date and time apart": table(
+        [
+            ["id", "Date", "Time", "author", "text"],
+            *([row[0], "14/03/2026", row[1][11:16], *row[2:]] for row in ROWS[1:]),
+        ]
+    ),
+    "ids as decimals": table([ROWS[0], *([f"{row[0]}.0", *row[1:]] for row in ROWS[1:])]),
+    "gzip": gzip.compress(table().encode()),
+    "JSON Lines, zstd": zstd.compress(LINES.encode()),
+    "JSON Lines, UTF-16": LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
+    "an array": json.dumps(RECORDS),
+    "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "a wrapper": json.dumps({"posts": RECORDS}, indent=1),
+}
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saving):
+    posts, rejects = read(tmp_path, SAVINGS[saving])
+    assert ([[one.id, iso(one.created_at), one.author, one.text] for one in posts], rejects) == (ROWS[1:], [])
+
+
+def test_a_stray_quote_swallows_no_rows(tmp_path):
+    posts, rejects = read(
+        tmp_path, 'id,text,author\n1,"open quote,ana\n2,plain,bo\n3,"a" b,cy\n4,one, two,dee\n5,last,ed\n'
+    )
+    assert [one.id for one in posts] == ["1", "2", "3", "5"]
+    assert [(reject.position, reject.record) for reject in rejects] == [(5, "4,one, two,dee")]
+
+
+def test_the_order_of_dates_may_be_settled_by_the_last_row(tmp_path):
+    posts, _ = read(tmp_path, "date,text\n" + f"03/04/2026 10:00,{'x' * 200}\n" * 9000 + "25/04/2026 10:00,last\n")
+    assert (iso(posts[0].created_at), len(posts)) == ("2026-04-03T10:00:00Z", 9001)
+
+
+def test_plain_text_is_a_post_a_line(tmp_path):
+    assert [one.text for one in read(tmp_path, "so good, really\n\nnot bad\n", "notes.txt")[0]] == [
+        "so good, really",
+        "not bad",
+    ]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_wrapper_larger_than_a_record_is_streamed(tmp_path, indent):
+    assert (
+        len(
+            read(
+                tmp_path,
+                json.dumps({"posts": [post("x" * 500, id=n) for n in range(12_000)], "more": False}, indent=indent),
+            )[0]
+        )
+        == 12_000
+    )
+
+
+@pytest.mark.parametrize("opening", [b'{"text": "first"}\n{"text": "', b'text,id\nfirst,1\n"'])
+def test_a_huge_compressed_record_is_rejected_in_bounded_memory(tmp_path, opening):
+    closing = b'"}\n{"text": "last"}\n' if opening.startswith(b"{") else b'",2\nlast,3\n'
+    bomb = zstd.compress(opening + b"a" * (200 << 20) + closing)
+    tracemalloc.start()
+    posts, rejects = read(tmp_path, bomb)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ([one.text for one in posts], len(rejects)) == (["first", "last"], 1)
+    assert peak < 80 << 20
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (gzip.compress(LINES.encode() * 50)[:-20], "cut short"),
+        (b"PK\x03\x04....", "Excel"),
+        (b"\x89PNG\r\n", "picture"),
+        (random.Random(1).randbytes(5000), "not text"),
+        ('[{"text": "a"}, {"text": ]', "not valid JSON"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
+)
+def test_an_unreadable_file_names_the_cause(tmp_path, content, cause):
+    with pytest.raises(MoodwatchError, match=cause):
+        read(tmp_path, content)
+
+
+def test_scrambled_files_end_in_posts_rejects_or_a_message(tmp_path):
+    rng, outcomes = random.Random(1), set()
+    for saving in [*SAVINGS.values()] * 25:
+        content = bytearray(saving if isinstance(saving, bytes) else saving.encode())
+        for _ in range(rng.randrange(1, 6)):
+            place = rng.randrange(len(content))
+            content[place : place + rng.randrange(4)] = bytes(rng.choices(b'",;\n{}[]\0\xff a', k=rng.randrange(4)))
+        try:
+            outcomes.add(bool(read(tmp_path, bytes(content))[1]))
+        except MoodwatchError:
+            outcomes.add("message")
+    assert outcomes == {True, False, "message"}
+
+
+def test_a_file_that_has_grown_or_been_replaced(store, scorer, tmp_path):
+    path, posts = tmp_path / "feed.jsonl", feed(3)
+    whole = write(path, posts[:200]).read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])  # its writer is in the middle of a line
+    store.run(path, scorer=scorer)
+    path.write_bytes(whole)
+    store.run(path, scorer=scorer)
+    assert store.run(path, scorer=scorer).known == 0
+    assert (store.status().posts, store.status().duplicates) == (200, 0)
+    store.run(write(path, posts[::-1]), scorer=scorer)
+    assert (store.status().posts, store.status().duplicates) == (len(posts), 200)
+
+
+def test_several_files_and_standard_input(new_address, tmp_path):
+    db, (first, second) = new_address(), (write(tmp_path / name, [post(name)]) for name in "ab")
+    done = spawn("run", first, "-", second, "--db", db, input=table())
+    assert (done.returncode, ask("status", "--db", db)[0]["posts"]) == (0, 5)
+
+
+def test_rejects_can_be_retried_with_a_mapping(new_address, tmp_path):
+    db = new_address()
+    call("run", write(tmp_path / "feed.jsonl", [post("good"), {"id": "2", "words": "found"}, {"id": "3"}]), "--db", db)
+    assert [reject["position"] for reject in ask("rejects", "--db", db)] == [2, 3]
+    assert [reject["position"] for reject in ask("rejects", "--retry", "--field", "text=words", "--db", db)] == [3]
+    assert {row["text"] for row in ask("posts", "--db", db)} == {"good", "found"}
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("Feedback,Type,Topic\nLove it,comment,design\nBad app,comment,account\n", ["Love it", "Bad app"]),
+        ("Love it\nNice, post\nfeedback\nok\n", ["Love it", "Nice, post", "feedback", "ok"]),
+    ],
+)
+def test_a_row_of_data_is_not_taken_for_the_header(tmp_path, content, texts):
+    assert [one.text for one in read(tmp_path, content)[0]] == texts
+
+
+def test_placeholders_are_empty_cells(tmp_path):
+    posts, _ = read(tmp_path, "id,text,repost_of\nNA,one,NULL\nNA,two,0\n")
+    assert (len({one.id for one in posts}), [one.repost_of for one in posts]) == (2, ["", ""])
+
+
+def test_a_mapping_that_names_no_column_stops_the_run(tmp_path):
+    with pytest.raises(MoodwatchError, match="no column 'wen'"):
+        read(tmp_path, table(), fields={"created_at": "wen"})
+
+
+@pytest.mark.parametrize("opening", ["id,text\n1,first\n2,", "first\n"])
+def test_a_text_that_was_half_written_is_mended(store, scorer, tmp_path, opening):
+    for ending in ("I love", "I love nothing here\n"):
+        (tmp_path / "growing").write_text(opening + ending)
+        store.run(tmp_path / "growing", scorer=scorer)
+    assert sorted(row.text for row in store.posts()) == ["I love nothing here", "first"]
+
+
+@pytest.mark.parametrize("ids", [["", ""], ["1", "2"]], ids=["made up", "row numbers"])
+def test_reading_a_file_again_with_other_options_replaces_its_posts(store, scorer, tmp_path, ids):
+    store.load([post("from elsewhere", id="1")])
+    rows = [["id", "when", "who", "text"], [ids[0], "03/04/2026", "ana", "good"], [ids[1], "05/04/2026", "bo", "bad"]]
+    (path := tmp_path / "mine.csv").write_text(table(rows))
+    store.run(path, scorer=scorer, date_order="mdy")
+    for _ in range(2):
+        store.run(path, scorer=scorer, date_order="dmy", fields={"author": "who"})
+    wanted = [("2026-04-05", "bo", "bad"), ("2026-04-03", "ana", "good"), ("2025-03-01", None, "from elsewhere")]
+    assert [(f"{one.created_at:%F}", one.author, one.text) for one in store.posts()] == wanted
+    for mistake in ({"fields": {"text": "missing"}}, {"fields": {"created_at": "who"}}, {}):
+        with pytest.raises(MoodwatchError):
+            store.run(path, scorer=scorer, **mistake)
+    assert sum(row.posts for row in store.mood()) == len(list(store.posts())) == 3
+
+
+def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path):
+    store.run(path := write(tmp_path / "mine.jsonl", RECORDS), scorer=scorer)
+    source = FileSource(path, ReadOptions(tz="+02:00"))
+    withdrawal = next(source.arrivals(lambda: cursors.saved(store.db, source.name), Event()))
+    Intake(store.db, scorer.description).commit(withdrawal, [])
+    assert store.status().posts == 0
+    assert store.run(path, scorer=scorer).posts == len(RECORDS)
+
+
+@pytest.mark.parametrize("spelling", ["03/{}/2026", "{}/03/2026"])
+def test_a_series_keeps_its_first_rows_whichever_way_its_dates_run(tmp_path, spelling):
+    (path := tmp_path / "series.csv").write_text(
+        "day,uses\n" + "".join(f"{spelling.format(day)},{day}\n" for day in (30, 31, 2))
+    )
+    times, values = read_series(path, None)["uses"]
+    assert ([iso(at)[:10] for at in times], values.tolist()) == (
+        ["2026-03-30", "2026-03-31", "2026-03-02"],
+        [30, 31, 2],
+    )

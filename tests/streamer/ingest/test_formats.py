@@ -1,0 +1,257 @@
+import json
+import random
+from datetime import UTC
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from analyzers.errors import MoodwatchError
+from streamer.ingest.formats import native
+from streamer.ingest.formats.dates import DateReader, settle_order
+from streamer.ingest.formats.decoder import Decoder
+from streamer.ingest.formats.errors import BadRecordError
+from streamer.ingest.formats.records import ReadOptions, Records
+from streamer.model.events import Arrival, Deletion, Erasure, Post
+from streamer.model.limits import LARGEST_RECORD, LONGEST_TEXT
+from tests.support import CASES, post
+
+TEN = 1_773_482_400  # 2026-03-14 10:00 UTC
+
+
+def decode(*records, **options):
+    raws = [json.dumps(record) if isinstance(record, dict) else record for record in records]
+    Decoder("test", ReadOptions(**options)).decode(Records(raws, range(len(raws))), arrival := Arrival())
+    return arrival
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(
+            "2026-03-14T10:00:00Z",
+            "2026-03-14 02:00:00 -0800",
+            "2026-03-14T10:00:00.123456789Z",
+            "2026-03-14 10:00 UTC",
+        ),
+        *(
+            "Sat Mar 14 10:00:00 +0000 2026",
+            "Sat, 14 Mar 2026 10:00:00 GMT",
+            "March 14, 2026 at 6:00 AM EDT",
+            "14-Mar-26 10:00",
+        ),
+        *(
+            "14.03.2026 10:00",
+            "3/14/26 10:00 AM",
+            "2026/03/14 10:00",
+            "Sat Mar 14 2026 12:00:00 GMT+0200 (Eastern European Time)",
+        ),
+        *(TEN, TEN + 0.5, str(TEN), TEN * 1000, TEN * 10**6, "20260314100000", 46095 + 10 / 24, {"$date": TEN * 1000}),
+    ],
+)
+def test_spellings_of_one_time(value):
+    assert DateReader().seconds(value) == TEN
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "soon",
+        "10:00",
+        "March 14",
+        7,
+        -5,
+        True,
+        [],
+        "9999-01-01T00:00:00Z",
+        "2026-03-14 10:00 XYZ",
+        float("nan"),
+        float("inf"),
+        "03/04/2026",
+    ],
+)
+def test_what_is_no_sure_time_is_refused(value):
+    with pytest.raises(BadRecordError):
+        DateReader().seconds(value)
+
+
+def test_a_time_without_a_zone_is_in_the_given_one():
+    assert DateReader(zone=ZoneInfo("Europe/Paris")).seconds("2026-03-14 11:00") == DateReader(zone=UTC).seconds(
+        "2026-03-14 10:00"
+    )
+
+
+def test_day_and_month_are_settled_by_the_whole_column():
+    assert settle_order(["03/04/2026", "25/04/2026"]) == "dmy"
+    assert settle_order(["03/04/2026", "04/25/2026"]) == "mdy"
+    for column in (["03/04/2026", "05/04/2026"], ["25/04/2026", "04/25/2026"]):
+        with pytest.raises(MoodwatchError, match="--date-order"):
+            settle_order(column)
+
+
+def test_a_cut_retweet_gets_the_full_text_of_its_original():
+    common = {"created_at": "Sat Mar 14 10:00:00 +0000 2026", "text": "RT @bo: It began well but…"}
+    original = common | {"id_str": "1", "extended_tweet": {"full_text": "It began well but ended badly"}}
+    v2 = {
+        "data": {"id": "2", "text": "RT @bo: It began…", "referenced_tweets": [{"type": "retweeted", "id": "1"}]},
+        "includes": {"tweets": [{"id": "1", "text": "It began well but ended badly"}]},
+    }
+    posts = decode(common | {"id_str": "2", "retweeted_status": original}, v2).posts
+    assert [(one.id, one.text, one.repost_of) for one in posts] == [("x:2", "It began well but ended badly", "x:1")] * 2
+
+
+def test_ids_of_different_platforms_do_not_collide():
+    records = [
+        {"id": "1", "text": "a"},
+        {"id_str": "1", "created_at": "2026-03-14T10:00:00Z", "text": "a"},
+        {"id": "1", "created_utc": TEN, "body": "a"},
+        {"id": "1", "created_utc": TEN, "title": "a"},
+        {"id": "1", "uri": "", "created_at": "2026-03-14T10:00:00Z", "content": "a", "account": {}},
+    ]
+    assert len({one.id for one in decode(*records).posts}) == 5
+
+
+def test_events_that_are_no_posts_are_skipped():
+    arrival = decode(
+        {"limit": {"track": 4}},
+        {
+            "did": "did:plc:a",
+            "time_us": TEN * 10**6,
+            "kind": "commit",
+            "commit": {"operation": "create", "collection": "app.bsky.feed.like", "rkey": "a"},
+        },
+        {
+            "$type": "message",
+            "payload": {"$type": "network.bsky.jetstream.subscribeEvents#info", "name": "OutdatedCursor"},
+        },
+        {"stream": ["public"], "event": "filters_changed"},
+    )
+    assert arrival == Arrival()
+
+
+def test_a_field_mapping_follows_dotted_paths():
+    record = {"key": 7, "doc": {"parts": [{"words": "hello"}], "at": TEN}}
+    arrival = decode(record, fields={"text": "doc.parts.0.words", "created_at": "doc.at", "id": "key"})
+    assert list(arrival.posts) == [Post("hello", "7", TEN)]
+
+
+def test_json_behind_a_schema_id_is_read():
+    body = json.dumps(post("hello")).encode()
+    assert [one.text for one in decode(b"\0\0\0\0\7" + body, b"\1" + bytes(16) + body).posts] == ["hello"] * 2
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        (b"\0\0\0\0\7\x02\x0ahello", "Avro or Protobuf"),
+        (b"\x0a\x05hello\x10\x01", "Avro or Protobuf"),
+        (None, "no value"),
+        (b"hello", "not JSON"),
+        ({"text": "a" * (LONGEST_TEXT + 1)}, "longer than"),
+        ('{"text": "a", "pad": "' + "a" * LARGEST_RECORD + '"}', "larger than"),
+        ('{"text": "a", "deep": ' + "[" * 5000 + "]" * 5000 + "}", "nested too deeply"),
+        ({"likes": 4}, "--field text="),
+        ({"text": {"a": 1}}, "not text"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_record_is_rejected_with_its_reason(record, reason):
+    arrival = decode(post("before"), record, post("after"))
+    assert [one.text for one in arrival.posts] == ["before", "after"]
+    assert [(reject.position, reason in reject.reason) for reject in arrival.rejects] == [(1, True)]
+
+
+def test_made_up_ids_are_stable_and_keep_twins_apart():
+    records = [{"text": "Great!", "date": "2026-03-14"}] * 2
+    assert len({*decode(*records).posts.id, *decode(*records).posts.id}) == 2
+
+
+def test_our_own_records_come_back_as_they_went():
+    events = [
+        Post("a", "1", TEN, "ana", "en", "2"),
+        Post("b", "3", TEN, version=5, alias="4"),
+        Deletion("1"),
+        Erasure("ana", TEN),
+    ]
+    arrival = decode(*map(native.encode, events))
+    assert [*arrival.posts, *arrival.deletions, *arrival.erasures] == events
+
+
+ODD_VALUES = [
+    None,
+    True,
+    0,
+    -1,
+    1e400,
+    2**70,
+    "",
+    " ",
+    " a ",
+    "1.9E+18",
+    "\0",
+    "\ud83d",
+    "2026-03-14T10:00:00",
+    "0001-01-01T00:00:00Z",
+    [],
+    [[]],
+    [None],
+    {},
+    {"a": {}},
+]
+
+
+def mutated(value, rng):
+    if rng.random() < 0.12:
+        return rng.choice(ODD_VALUES)
+    if isinstance(value, dict):
+        return {name: mutated(inner, rng) for name, inner in value.items() if rng.random() > 0.04}
+    return [mutated(inner, rng) for inner in value] if isinstance(value, list) else value
+
+
+def test_the_shortcut_for_plain_posts_agrees_with_the_long_way():
+    rng, taken = random.Random(1), 0
+    for _ in range(1500):
+        raw = json.dumps(mutated(post("hello", author="ana", language="en"), rng))
+        if quick := native.read_plain([raw]):
+            taken += 1
+            assert quick == decode(raw, "spoils the batch").posts
+    assert taken > 300
+
+
+def test_damaged_records_of_every_format_are_stored_or_rejected(store, tmp_path):
+    names = ("bluesky_v1", "bluesky_v2", "connect", "mastodon", "x_v1", "x_v2", "epoch_ms")
+    samples = [
+        json.loads(line)
+        for name in names
+        for line in (CASES / f"inputs/{name}.jsonl").read_text(encoding="utf-8").splitlines()
+        if line
+    ]
+    samples += [
+        {"id": "a", "created_utc": TEN, "body": "a", "edited": False},
+        json.loads(native.encode(Post("a", "1", TEN, version=1))),
+        json.loads(native.encode(Erasure("a", TEN))),
+    ]
+    rng = random.Random(2)
+    lines = [json.dumps(samples[0])] + [json.dumps(mutated(rng.choice(samples), rng)) for _ in range(6000)]
+    (tmp_path / "odd.jsonl").write_text("\n".join(lines))
+    totals = store.run(tmp_path / "odd.jsonl")
+    assert totals.rejected > 1000
+    assert totals.posts + totals.known > 1000
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"id_str": "2", "edit_history": {"edit_tweet_ids": ["1", "2"]}, "extended_tweet": {"full_text": "whole"}},
+        {"edit_history_tweet_ids": ["1", "2"], "note_tweet": {"text": "whole"}},
+        {"edit_history_post_ids": ["1", "2"], "note_post": {"text": "whole"}},
+    ],
+)
+def test_an_edited_long_post_on_x_in_each_spelling(fields):
+    (one,) = decode({"id": "2", "text": "cut", "created_at": "2026-03-14T10:00:00Z"} | fields).posts
+    assert one == Post("whole", "x:1", TEN, version=1, alias="x:2")
+
+
+@pytest.mark.parametrize("fields", [{"title": "[deleted by user]"}, {"body": "[ Removed by Reddit ]"}])
+def test_what_reddit_leaves_of_a_removed_post_is_a_deletion(fields):
+    arrival = decode({"id": "a", "created_utc": TEN} | fields)
+    assert (len(arrival.posts), len(arrival.deletions)) == (0, 1)

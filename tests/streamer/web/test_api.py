@@ -1,0 +1,173 @@
+import json
+import os
+import subprocess
+
+import httpx
+import pytest
+from openapi_spec_validator import validate
+from prometheus_client.parser import text_string_to_metric_families
+
+from streamer.store.database import TooSlowError
+from tests.conftest import unavailable
+from tests.support import HOUR, START, ask, background, call, eventually, feed, post, site, spawn, step, write
+
+MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script> awful strike'
+POSTS = (
+    feed(96, mood=step(88))
+    + feed(8, 40, lambda _: -0.7, start=START + 88 * HOUR, topic="horrible strike, so")
+    + [post(MARKUP, START + 96 * HOUR, author="<b>eve</b>", id="a/b?c")]
+)
+
+
+@pytest.fixture(scope="module")
+def db(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("web")
+    call("run", write(folder / "feed.jsonl", POSTS), "--db", folder / "m.db")
+    return folder / "m.db"
+
+
+@pytest.fixture(scope="module")
+def client(db):
+    with site.serving(db) as url, httpx.Client(base_url=url, timeout=60) as client:
+        yield client
+
+
+def test_the_api_gives_what_the_command_line_does(store):
+    store.load(POSTS)
+    pairs = {
+        "mood?by=day": "mood --by day",
+        "alerts": "alerts",
+        "trend?term=coffee&term=bus": "trend coffee bus",
+        "posts?query=strike&limit=3": "posts strike --limit 3",
+        "rising": "rising",
+        "watches": "watch list",
+    }
+    with site.serving(store.address) as url:
+        for path, command in pairs.items():
+            assert (
+                httpx.get(f"{url}/api/{path}", timeout=60).json() == ask(*command.split(), "--db", store.address) != []
+            )
+
+
+def test_every_operation_is_described_and_answers(client):
+    validate(described := client.get("/openapi.json").json())
+    values = {"id": "a/b?c", "term": "coffee", "phrase": "by the", "name": "<b>eve</b>", "query": "bus"}
+    for path, verbs in described["paths"].items():
+        if "get" in verbs and "{" not in path:
+            wanted = {one["name"]: values[one["name"]] for one in verbs["get"]["parameters"] if one["required"]}
+            assert [client.get(path, params=wanted | {"format": style}).status_code for style in ("json", "csv")] == [
+                200,
+                200,
+            ], path
+
+
+def test_paging_limits_and_errors(client):
+    first, second, both = (
+        client.get("/api/posts", params=params).json()
+        for params in ({"limit": 2}, {"limit": 2, "offset": 2}, {"limit": 4})
+    )
+    assert first + second == both
+    assert client.post("/api/score", json={"texts": ["love it"]}).json()[0]["label"] == "positive"
+    for path in ("posts?limit=10001", "posts?query=(", "mood?by=year", "mood?sinse=1d", "trend", "alerts/none"):
+        assert (client.get(f"/api/{path}").status_code, list(client.get(f"/api/{path}").json())) == (400, ["error"])
+    assert client.post("/api/score", json={"texts": ["a" * 60_000] * 20}).status_code == 413
+
+
+def test_foreign_hosts_cross_site_writes_and_targets_are_refused(client):
+    watch = {"name": "bus", "query": "bus"}
+    assert client.get("/api/status", headers={"host": "evil.example"}).status_code == 421
+    for headers in ({"origin": "http://evil.example"}, {"origin": "null"}, {"sec-fetch-site": "same-site"}):
+        assert client.post("/api/watches", json=watch, headers=headers).status_code == 403
+    assert client.post("/api/watches", json=watch | {"targets": ["x"]}).status_code == 400
+    assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
+
+
+def test_another_address_needs_a_token(db):
+    assert "needs a token" in spawn("serve", "--db", db, "--host", "0.0.0.0").stderr
+    with site.serving(db, env=os.environ | {"MOODWATCH_TOKEN": "sesame"}) as url:
+        tries = [
+            {},
+            {"auth": ("me", "wrong")},
+            {"auth": ("me", "sesame")},
+            {"headers": {"authorization": "Bearer sesame"}},
+        ]
+        assert [httpx.get(f"{url}/metrics", timeout=60, **one).status_code for one in tries] == [401, 401, 200, 200]
+
+
+def test_a_costly_query_is_cut_off(store):
+    store.load(POSTS[:100])
+    with pytest.raises(TooSlowError), store.db.time_limit(0):
+        store.trend("coffee")
+    assert store.trend("coffee")
+
+
+def test_health_and_metrics_tell_a_running_pipeline_from_none(store):
+    with site.serving(store.address) as url:
+        assert httpx.get(f"{url}/healthz", timeout=60).status_code == 503
+        with background("run", "-", "--db", store.address, stdin=subprocess.PIPE) as process:
+            process.stdin.write(json.dumps({"text": "love it"}) + "\n")
+            process.stdin.flush()
+            eventually(lambda: store.status().posts and httpx.get(f"{url}/healthz").is_success)
+            samples = {
+                sample.name: sample.value
+                for family in text_string_to_metric_families(httpx.get(f"{url}/metrics", timeout=60).text)
+                for sample in family.samples
+            }
+    assert (samples["moodwatch_posts_total"], samples["moodwatch_healthy"], samples["moodwatch_open_alerts"]) == (
+        1,
+        1,
+        0,
+    )
+
+
+@pytest.fixture
+def page(client):
+    if not site.CHROMIUM:
+        unavailable("no Chromium on the PATH")
+    with site.browser() as browser:
+        page, errors = browser.new_page(base_url=str(client.base_url), timezone_id="Asia/Tokyo", locale="en-GB"), []
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", errors.append)
+        yield page
+        assert (errors, page.evaluate("window.hacked")) == ([], None)
+
+
+def test_from_the_overview_to_an_alert_its_posts_and_a_trend(page):
+    page.goto("/")
+    page.get_by_role("link", name="Mood fell across the feed").click()
+    page.get_by_text("Began 5 Mar 2025, 0").wait_for()  # 16:00 on the 4th in UTC
+    page.get_by_role("button", name="Acknowledge").click()
+    page.get_by_text("Acknowledged").wait_for()
+    page.get_by_role("link", name="All its posts").click()
+    page.get_by_role("link", name="Older").wait_for()
+    page.go_back()
+    page.get_by_role("link", name="See their trend").click()
+    box = page.locator(".chart .nsewdrag").first.bounding_box()
+    page.mouse.move(box["x"] + box["width"] - 40, box["y"] + box["height"] / 2)
+    page.locator(".hovertext").wait_for()
+    page.mouse.down()
+    page.mouse.up()
+    page.get_by_text("Newest first").wait_for()
+    assert "since=2025-03-0" in page.url
+
+
+def test_markup_in_posts_stays_inert(page):
+    page.goto("/posts?query=hacked")
+    page.get_by_role("link", name=MARKUP).click()
+    page.get_by_text("How it was read").wait_for()
+    page.get_by_role("link", name="More by <b>eve</b>").click()
+    page.locator(".chart svg").first.wait_for()
+    page.get_by_role("link", name=MARKUP).wait_for()
+    assert page.locator("main img, main script, main b").count() == 0
+
+
+def test_a_watch_is_previewed_added_and_removed_by_keyboard(page):
+    page.goto("/watches")
+    page.get_by_label("Name").fill("tea")
+    page.get_by_label("Query").fill("coffee")
+    page.keyboard.press("Enter")
+    page.get_by_text("Widen it with").wait_for()
+    page.get_by_role("button", name="Add").press("Enter")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Remove tea").press("Enter")
+    page.get_by_role("link", name="tea", exact=True).wait_for(state="detached")
