@@ -38,7 +38,7 @@ class Analysis(NamedTuple):
         return is_in.nonzero()[0]
 
 
-class Reader:
+class Annotator:
     """Everything short of scoring. Tags, chunks and the lexicon are for English alone."""
 
     def __init__(self, own_words: Mapping[str, float] | None = None) -> None:
@@ -62,9 +62,9 @@ class Reader:
 
 
 class Analyzer:
-    def __init__(self, models: Mapping[str, Model], reader: Reader) -> None:
+    def __init__(self, models: Mapping[str, Model], annotator: Annotator) -> None:
         """`models` are by language."""
-        self.models, self.reader = models, reader
+        self.models, self.annotator = models, annotator
 
     def analyze(self, texts: Sequence[str], stated_languages: Sequence[str] = ()) -> Analysis:
         batch, count = tokenize(texts), len(texts)
@@ -73,7 +73,7 @@ class Analyzer:
         analysis.labels.fill(UNRATED)
         for language, model in self.models.items():
             if len(posts := analysis.posts_in(language)):
-                self.reader.annotate(part := batch.only(posts), language)
+                self.annotator.annotate(part := batch.only(posts), language)
                 _decide(np.ascontiguousarray(model.logits(part), np.float32), posts, *verdicts)
         return analysis
 

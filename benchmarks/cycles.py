@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analyzers.series.columns import DAY, HOUR, MARK
+from analyzers.series.columns import DAY, HOUR, RATING
 from analyzers.series.cycles import find_cycles, resampled
 from analyzers.series.periods import LUNAR, MONTHLY, WEEKLY, YEARLY, other
 from analyzers.vocabulary.counts import TermCounts
@@ -63,10 +63,10 @@ def scan_seconds(rng):
     with tempfile.TemporaryDirectory() as folder:
         with open_store(path := Path(folder) / "terms.db", create=True) as db, db.writing():
             for day in range(FIRST_DAY, FIRST_DAY + 1096):
-                marks, sums = np.zeros(9120, MARK), np.zeros((len(names), 2, 3), np.int64)
-                marks["time"] = day * DAY + np.arange(len(marks)) % 24 * HOUR
+                ratings, sums = np.zeros(9120, RATING), np.zeros((len(names), 2, 3), np.int64)
+                ratings["time"] = day * DAY + np.arange(len(ratings)) % 24 * HOUR
                 sums[:, 0, 0] = rng.poisson(5 + 10 * (day % 7 == 0) * (np.arange(len(names)) % 100 == 0))
-                mood.add(db, marks)
+                mood.add(db, ratings)
                 terms.save_day(db, day * DAY, TermCounts(names, sums, rng.poisson(0.2, (2000, 24)), 0))
         started = time.perf_counter()
         found = subprocess.check_output([*COMMAND, "cycles", "--json", "--db", path], text=True)

@@ -41,9 +41,9 @@ def blocks(path):
 
 def finite_state_chunks(tags):
     batch = tokenize(["word " * len(tags)])
-    batch.notes.tag[:] = [TAGS.index(tag) for tag in tags]
+    batch.annotations.tag[:] = [TAGS.index(tag) for tag in tags]
     automaton.chunk(batch)
-    labels = zip(batch.notes.chunk, batch.notes.opens_chunk, strict=True)
+    labels = zip(batch.annotations.chunk, batch.annotations.opens_chunk, strict=True)
     return spans_of([f"{'IB'[int(opens)]}-{automaton.CHUNKS[kind]}" if kind else "O" for kind, opens in labels])
 
 

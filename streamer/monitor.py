@@ -214,7 +214,7 @@ class Monitor:
 
         if not (found := alerts.by_id(self.db, alert_id)):
             raise MoodwatchError(f"there is no alert {alert_id!r:.40}; see `moodwatch alerts`")
-        return alert_row(self.db, found, outbox.letters(self.db))
+        return alert_row(self.db, found, outbox.messages(self.db))
 
     def acknowledge(self, alert_id: str) -> rows.Alert:
         with self.db.writing():
@@ -242,8 +242,8 @@ class Monitor:
 
         for watch in added:
             add_watch(self.db, watch)
-        with self.db.turn("alerts", wait=True):
-            AlertJob(self.db, []).take_on(watches.unready(self.db))
+        with self.db.job_lock("alerts", wait=True):
+            AlertJob(self.db, []).backfill(watches.awaiting_backfill(self.db))
 
     def remove_watch(self, name: str) -> None:
         from streamer.watches.editing import remove_watch

@@ -9,7 +9,7 @@ from collections import Counter
 import numpy as np
 import pycrfsuite
 
-from analyzers.analysis import Reader
+from analyzers.analysis import Annotator
 from analyzers.arrays import Array, offsets_of, packed
 from analyzers.building.trees import Phrase, chunk_labels
 from analyzers.syntax import crf
@@ -23,12 +23,12 @@ Tagged = tuple[list[str], list[str]]
 
 def tagged(texts: list[list[str]]) -> list[Tagged]:
     """Sentences that are already cut into words: each word folded, and our tag for the token that it starts with."""
-    batch = Reader().read([" ".join(words) for words in texts])
+    batch = Annotator().read([" ".join(words) for words in texts])
     list(sentences(batch))
     found = []
     for words, offset in zip(texts, batch.characters.offsets, strict=False):
         starts = offset + offsets_of(np.array([len(word) + 1 for word in words]))[:-1]
-        tags = batch.notes.tag[batch.tokens.start.searchsorted(starts, "right") - 1]
+        tags = batch.annotations.tag[batch.tokens.start.searchsorted(starts, "right") - 1]
         found.append(([word.lower() for word in words], [TAGS[tag] for tag in tags]))
     return found
 

@@ -10,16 +10,16 @@ import torch
 import wordfreq
 
 from analyzers import models
-from analyzers.analysis import Reader
+from analyzers.analysis import Annotator
 from analyzers.arrays import Array, softmax
 from analyzers.building.corpora import LABELLED_SETS, sentiment_set
 from analyzers.building.teacher import Teacher
-from analyzers.sentiment.blend import VOTES, levelled
+from analyzers.sentiment.blend import VOTES, saturated
 from analyzers.sentiment.features import WORDS, extract
 from analyzers.sentiment.lexicon import CONTEXTS, summed_valences
 from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary
 from analyzers.sentiment.naive_bayes import class_counts, multinomial
-from analyzers.sentiment.windows import CHANNELS, EDGE, NAMELESS, VALENCE_STEPS, Windows
+from analyzers.sentiment.windows import CHANNELS, EDGE, UNKNOWN_WORD, VALENCE_STEPS, Windows
 from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import Batch
 
@@ -122,13 +122,13 @@ def build_bayes(batch: Batch, lessons: Lessons) -> Array:
     return np.choose(folds[:, None], [fitted(folds != fold).logits_of(features) for fold in range(FOLDS)])
 
 
-def _vocabulary(reader: Reader, batch: Batch) -> dict[int, str]:
+def _vocabulary(annotator: Annotator, batch: Batch) -> dict[int, str]:
     """Our posts' words, and common English words that they lack. Names are left out."""
     listed = [word for word in wordfreq.top_n_list("en", 40_000) if word.isalpha()]
     listed += [entry for entries in models.word_lists("rules").values() for entry in entries if "_" not in entry]
-    extra = reader.read(listed)
-    words = dict(zip(extra.notes.sense[extra.starts].tolist(), listed, strict=True))
-    senses, firsts, seen = np.unique(batch.notes.sense, return_index=True, return_counts=True)
+    extra = annotator.read(listed)
+    words = dict(zip(extra.annotations.sense[extra.starts].tolist(), listed, strict=True))
+    senses, firsts, seen = np.unique(batch.annotations.sense, return_index=True, return_counts=True)
     words = dict(zip(senses[seen >= 4].tolist(), batch.spellings(firsts[seen >= 4]), strict=True)) | words
     return {row: words[row] for row in sorted(words) if row >= 0}
 
@@ -157,7 +157,7 @@ class _Student(torch.nn.Module):
         self, rows: torch.Tensor, cues: torch.Tensor, present: torch.Tensor, voted: torch.Tensor
     ) -> torch.Tensor:
         if self.training:  # names and new words will turn up anywhere
-            rows = torch.where((torch.rand(rows.shape) < 0.04) & present, NAMELESS, rows)
+            rows = torch.where((torch.rand(rows.shape) < 0.04) & present, UNKNOWN_WORD, rows)
         rows = rows % len(self.given)
         before, word, after = self.convolution(self.given[rows] + self.learned(rows)).split(CHANNELS, dim=2)
         sums = before[:, :-2] + word[:, 1:-1] + after[:, 2:] + self.cues(cues[:, 1:-1])
@@ -205,10 +205,10 @@ def _trained(vectors: Array, batch: Batch, inputs: tuple[Array, Array], voted: A
 
 
 def build_blend(lessons: Lessons, teacher: Teacher) -> None:
-    reader, lessons = Reader(), _with_faces(lessons)
-    batch = reader.read([text.replace(" \ufe0f", "") for text in lessons.texts])  # left where emoji were cut out
-    voted = levelled(np.column_stack([summed_valences(batch), build_bayes(batch, lessons)]))
-    words = _vocabulary(reader, batch)
+    annotator, lessons = Annotator(), _with_faces(lessons)
+    batch = annotator.read([text.replace(" \ufe0f", "") for text in lessons.texts])  # left where emoji were cut out
+    voted = saturated(np.column_stack([summed_valences(batch), build_bayes(batch, lessons)]))
+    words = _vocabulary(annotator, batch)
     keys, vectors = word_model().keys[list(words)], _word_vectors(list(words.values()), teacher)
     inputs = Windows.folded(keys, vectors, np.zeros((DIMENSIONS, 3 * CHANNELS)), np.zeros((1, CHANNELS))).inputs(batch)
     learned = {

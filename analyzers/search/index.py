@@ -12,7 +12,7 @@ import numpy as np
 from analyzers.arrays import Array, offsets_of, run_starts
 from analyzers.compiled import between, kernel, prefetch, step
 from analyzers.hashing import empty_table, find, put
-from analyzers.search.term_names import Lines
+from analyzers.search.term_names import TermNames
 from analyzers.text.characters import INVISIBLE, key_of
 from analyzers.text.tokens import HASHTAG, HASHTAG_WORD, LINK, MENTION, Batch
 
@@ -38,7 +38,7 @@ class Index(NamedTuple):
     def blocks(self) -> Iterator["Index"]:
         """Pieces small enough to fetch for one word."""
         offsets = offsets_of(self.counts)
-        name_offsets = Lines(self.names).offsets
+        name_offsets = TermNames(self.names).offsets
         cuts = np.flatnonzero(run_starts(offsets[:-1] // BLOCK_POSTINGS) | (self.counts > BLOCK_POSTINGS))
         for first, last in pairwise([*cuts.tolist(), len(self.keys)]):
             postings = self.postings[offsets[first] : offsets[last]]

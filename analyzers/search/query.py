@@ -15,17 +15,17 @@ class Searchable(Protocol):
     def size(self) -> int: ...
 
     @property
-    def origins(self) -> Array:
+    def identities(self) -> Array:
         """Each post's `author` key and `language`."""
 
     def index(self, key_ranges: list[tuple[int, int]]) -> Index:
         """At least the terms whose keys lie in the ranges, ends included."""
 
 
-def _marked(posts: Searchable, postings: Array) -> Array:
-    marks = np.zeros(posts.size, bool)
-    marks[postings >> PLACE_BITS] = True
-    return marks
+def _mask_of(posts: Searchable, postings: Array) -> Array:
+    mask = np.zeros(posts.size, bool)
+    mask[postings >> PLACE_BITS] = True
+    return mask
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Phrases:
 
     def matches(self, posts: Searchable) -> Array:
         index = posts.index([(key, key) for key in self.sequences.keys.tolist()])
-        return _marked(posts, self.sequences.found_in(index)[1])
+        return _mask_of(posts, self.sequences.found_in(index)[1])
 
 
 @dataclass
@@ -51,7 +51,7 @@ class Prefix:
     def matches(self, posts: Searchable) -> Array:
         index = posts.index([prefix_range(self.letters)])
         fits = np.array([name.startswith(self.letters) for name in index.spellings()], bool)
-        return _marked(posts, index.postings[np.repeat(fits, index.counts)])
+        return _mask_of(posts, index.postings[np.repeat(fits, index.counts)])
 
 
 @dataclass
@@ -60,7 +60,7 @@ class Author:
     key: int
 
     def matches(self, posts: Searchable) -> Array:
-        return np.asarray(posts.origins["author"] == self.key)
+        return np.asarray(posts.identities["author"] == self.key)
 
 
 @dataclass
@@ -68,7 +68,7 @@ class Language:
     code: str
 
     def matches(self, posts: Searchable) -> Array:
-        return np.asarray(posts.origins["language"] == self.code.encode())
+        return np.asarray(posts.identities["language"] == self.code.encode())
 
 
 @dataclass
@@ -86,10 +86,10 @@ class All:
     parts: list["Query"]
 
     def matches(self, posts: Searchable) -> Array:
-        marks = np.ones(posts.size, bool)
+        mask = np.ones(posts.size, bool)
         for part in self.parts:
-            marks &= part.matches(posts)
-        return marks
+            mask &= part.matches(posts)
+        return mask
 
 
 @dataclass

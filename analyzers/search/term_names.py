@@ -6,7 +6,7 @@ from analyzers.arrays import Array
 from analyzers.compiled import between, kernel
 
 
-class Lines:
+class TermNames:
     def __init__(self, text: bytes) -> None:
         self._text = np.frombuffer(text, np.uint8)
         self.offsets = np.append(0, np.flatnonzero(self._text == ord("\n")) + 1)

@@ -25,7 +25,7 @@ LEAST_SCORE = 0.15
 _CONTRASTS = {"but", "however", "although", "though", "whereas", "yet", "except", "unlike", "while"}
 
 
-class Target(NamedTuple):
+class Aspect(NamedTuple):
     post: int
     first: int  # tokens of the batch
     last: int
@@ -35,8 +35,8 @@ class Target(NamedTuple):
 
 
 @cache
-def _no_targets() -> frozenset[str]:
-    return frozenset(word for words in models.word_lists("no_targets").values() for word in words)
+def _not_aspects() -> frozenset[str]:
+    return frozenset(word for words in models.word_lists("not_aspects").values() for word in words)
 
 
 def _clause_starts(sentence: Sentence, valences: list[float]) -> list[int]:
@@ -72,7 +72,7 @@ def _noun_phrases(sentence: Sentence, cased: list[str]) -> dict[int, int]:
     return {
         last: first
         for last, first in sorted(phrases.items())
-        if lemma(sentence.words[last], sentence.tags[last]) not in _no_targets() and len(sentence.words[last]) > 1
+        if lemma(sentence.words[last], sentence.tags[last]) not in _not_aspects() and len(sentence.words[last]) > 1
     }
 
 
@@ -95,9 +95,13 @@ def _attached(
     return []
 
 
-def _candidates(batch: Batch, texts: list[str]) -> Iterator[tuple[Target, range, range]]:
+def _candidates(batch: Batch, texts: list[str]) -> Iterator[tuple[Aspect, range, range]]:
     """Each noun phrase, scored by its opinion words alone, with the tokens of its clause and of its sentence."""
-    chart, all_valences, rules = Chart(parser().grammar), batch.notes.valence.tolist(), batch.notes.rules.tolist()
+    chart, all_valences, rules = (
+        Chart(parser().grammar),
+        batch.annotations.valence.tolist(),
+        batch.annotations.rules.tolist(),
+    )
     starts, ends = batch.tokens.start.tolist(), batch.tokens.end.tolist()
     for sentence in sentences(batch):
         numbers, words, text = sentence.numbers, sentence.words, texts[sentence.post]
@@ -131,25 +135,25 @@ def _candidates(batch: Batch, texts: list[str]) -> Iterator[tuple[Target, range,
                 ]
                 score = float(np.tanh(sum(valences[word] for word in opinions[noun]) / 2))
                 yield (
-                    Target(sentence.post, numbers[nouns[noun]], numbers[noun], term, score, said),
+                    Aspect(sentence.post, numbers[nouns[noun]], numbers[noun], term, score, said),
                     tokens,
                     sentence.span,
                 )
 
 
-def find_targets(batch: Batch, texts: list[str], model: Model) -> list[Target]:
+def find_aspects(batch: Batch, texts: list[str], model: Model) -> list[Aspect]:
     """The noun phrases that are praised or blamed. `texts` are those of the batch's posts, which are English."""
     if not (found := list(_candidates(batch, texts))):
         return []
-    targets, *contexts = zip(*found, strict=True)
-    scores = WORD_WEIGHT * np.array([target.score for target in targets])
+    aspects, *contexts = zip(*found, strict=True)
+    scores = WORD_WEIGHT * np.array([aspect.score for aspect in aspects])
     for weight, spans in zip((CLAUSE_WEIGHT, SENTENCE_WEIGHT), contexts, strict=True):
         # Many targets share a clause, and a long one must not be read once for each.
         bounds, places = np.unique([(span.start, span.stop) for span in spans], axis=0, return_inverse=True)
         logits = model.logits(batch._replace(starts=bounds[:, 0].copy(), ends=bounds[:, 1].copy()))
         scores += weight * (softmax(logits) @ [-1, 0, 1])[places.ravel()]
     return [
-        target._replace(score=score)
-        for target, score in zip(targets, scores.clip(-1, 1).tolist(), strict=True)
+        aspect._replace(score=score)
+        for aspect, score in zip(aspects, scores.clip(-1, 1).tolist(), strict=True)
         if abs(score) >= LEAST_SCORE
     ]

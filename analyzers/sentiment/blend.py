@@ -26,12 +26,12 @@ def shipped_bayes() -> LinearModel:
     return LinearModel(Vocabulary(arrays["keys"], WORDS), arrays["weights"].astype("f4"), arrays["bias"])
 
 
-def levelled(said: Any) -> Any:
+def saturated(said: Any) -> Any:
     """A vote of the lexicon or of naive Bayes. It levels off, so that neither can shout the rest down."""
     return said / (np.abs(said) + VOTE_LIMIT)
 
 
-_levelled = step(levelled)
+_saturated = step(saturated)
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Blend:
         features = self.bayes.vocabulary.features(batch)
         sayings = np.zeros((batch.size, VOTES))
         weights = np.zeros(batch.size)
-        sayings[:, 0] = batch.notes.valence
+        sayings[:, 0] = batch.annotations.valence
         np.add.at(sayings[:, 1:], features.origins, self.bayes.weights[features.values])
         rows, _ = self.windows.inputs(batch)
         posts = np.split(self.windows.activations(batch), np.cumsum(batch.ends - batch.starts))
@@ -92,7 +92,7 @@ def _combine(
     """Not a matrix product: BLAS rounds differently by batch size, and a post's score must not depend on its batch."""
     for post in range(len(logits)):
         negative, neutral, positive = summed_weights(*bayes, post)
-        votes = _levelled(summed_valence(batch, post)), _levelled(negative), _levelled(neutral), _levelled(positive)
+        votes = _saturated(summed_valence(batch, post)), _saturated(negative), _saturated(neutral), _saturated(positive)
         for label in range(CLASSES):
             total = np.int32(0)
             for channel in range(CHANNELS):

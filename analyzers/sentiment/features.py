@@ -74,16 +74,21 @@ def _add_letter_grams(batch: Batch, number: int, features: Features, count: int)
 
 @fixed_kernel
 def _extract(batch: Batch, word_keys: Array, grain: int, features: Features) -> int:
-    tokens, notes, count = batch.tokens, batch.notes, features.offsets[0]
+    tokens, annotations, count = batch.tokens, batch.annotations, features.offsets[0]
     for post in range(len(batch.starts)):
         previous, had_sense = 0, False
         for i in between(batch.starts[post], batch.ends[post]):
-            key = word_keys[notes.sense[i]] + tokens.key[i] * (notes.sense[i] == UNKNOWN)
-            has_sense = notes.sense[i] != NO_SENSE
-            count = _add(features, count, key ^ NEGATION * (notes.rules[i] & NEGATED), i, has_sense)
+            key = word_keys[annotations.sense[i]] + tokens.key[i] * (annotations.sense[i] == UNKNOWN)
+            has_sense = annotations.sense[i] != NO_SENSE
+            count = _add(features, count, key ^ NEGATION * (annotations.rules[i] & NEGATED), i, has_sense)
             if grain >= PAIRS:
                 count = _add(features, count, pair(previous, key), i, has_sense & had_sense & ~tokens.opens_sentence[i])
-            if grain == LETTERS and has_sense and tokens.kind[i] <= HASHTAG_WORD and not notes.rules[i] & OWN_WORD:
+            if (
+                grain == LETTERS
+                and has_sense
+                and tokens.kind[i] <= HASHTAG_WORD
+                and not annotations.rules[i] & OWN_WORD
+            ):
                 count = _add_letter_grams(batch, i, features, count)
             previous, had_sense = key, has_sense
         features.offsets[post + 1] = count
@@ -114,4 +119,4 @@ def describe(batch: Batch, features: Features, number: int) -> str:
     previous, word = batch.spellings(np.array([origin - 1, origin]))
     if number and features.origins[number - 1] == origin:
         return f"{previous} {word}"
-    return f"not … {word}" if batch.notes.rules[origin] & NEGATED else word
+    return f"not … {word}" if batch.annotations.rules[origin] & NEGATED else word

@@ -26,7 +26,7 @@ from analyzers.sentiment.entries import (
 from analyzers.syntax.chunker import ADJECTIVE_PHRASE, NOUN_PHRASE
 from analyzers.syntax.tags import tag_bits
 from analyzers.text.sentences import sentence_end
-from analyzers.text.tokens import ALL_CAPITALS, HASHTAG, HASHTAG_WORD, LOWER_CASE, NO_SENSE, SIGN, Batch, Notes
+from analyzers.text.tokens import ALL_CAPITALS, HASHTAG, HASHTAG_WORD, LOWER_CASE, NO_SENSE, SIGN, Annotations, Batch
 
 # Bits of a token's `rules`. The lowest three are its context, which trained models see too.
 RULES = ("negated", "set aside", "after contrast", "boosted", "emphasised", "own word", "repeated")
@@ -48,13 +48,13 @@ def read_opinions(entries: Entries, batch: Batch) -> None:
 
 
 @step
-def _glance(entries: Entries, batch: Batch, first: int, last: int, notable: Array) -> int:
+def _find_candidates(entries: Entries, batch: Batch, first: int, last: int, notable: Array) -> int:
     """Takes the sense from names, and lists the few tokens at which an entry may start."""
     tokens, count = batch.tokens, 0
     for i in between(first, last):
         flags, next_flags = entries.flags[tokens.word[i]], entries.flags[tokens.word[min(i + 1, last - 1)]]
         is_name = (flags & IS_NAME > 0) | ((flags & IS_NAME_IF_CAPITALISED > 0) & (tokens.casing[i] != LOWER_CASE))
-        batch.notes.sense[i] = NO_SENSE if is_name else tokens.word[i]
+        batch.annotations.sense[i] = NO_SENSE if is_name else tokens.word[i]
         notable[count] = i
         count += (flags & IS_ENTRY > 0) | ((flags & OPENS_PHRASE > 0) & (next_flags & SECOND_IN_PHRASE > 0))
     return count
@@ -67,7 +67,7 @@ def _longest_entry(entries: Entries, batch: Batch, first: int, limit: int) -> tu
     row = find(entries.table, key)
     while row >= 0:
         entry = entries.rows[row]
-        if NONE < entry.role < NAME and entry.tags >> batch.notes.tag[first] & 1:
+        if NONE < entry.role < NAME and entry.tags >> batch.annotations.tag[first] & 1:
             found, end = row, i
         if not entry.goes_on or i == limit or batch.tokens.opens_sentence[i]:
             break
@@ -79,7 +79,7 @@ def _longest_entry(entries: Entries, batch: Batch, first: int, limit: int) -> tu
 @step
 def _clause_end(batch: Batch, i: int, limit: int) -> int:
     while i < limit and not batch.tokens.opens_sentence[i]:
-        tag = batch.notes.tag[i]
+        tag = batch.annotations.tag[i]
         if (SIGN <= batch.tokens.kind[i] <= HASHTAG and not _HYPHEN >> tag & 1) or _CONJUNCTIONS >> tag & 1:
             break
         i += 1
@@ -89,27 +89,27 @@ def _clause_end(batch: Batch, i: int, limit: int) -> int:
 @step
 def _negation_end(batch: Batch, first: int, limit: int) -> int:
     """Negation runs through the verbs, to the end of the first noun or adjective phrase."""
-    notes, end = batch.notes, _clause_end(batch, first, min(limit, first + NEGATION_REACH))
+    annotations, end = batch.annotations, _clause_end(batch, first, min(limit, first + NEGATION_REACH))
     for i in range(first + 1, end):
         if (
-            notes.opens_chunk[i]
-            and notes.chunk[i - 1] in (NOUN_PHRASE, ADJECTIVE_PHRASE)
-            and not _PRONOUNS >> notes.tag[i - 1] & 1
+            annotations.opens_chunk[i]
+            and annotations.chunk[i - 1] in (NOUN_PHRASE, ADJECTIVE_PHRASE)
+            and not _PRONOUNS >> annotations.tag[i - 1] & 1
         ):
             return i
     return end
 
 
 @step
-def _mark(notes: Notes, first: int, last: int, rule: int) -> None:
+def _mark(annotations: Annotations, first: int, last: int, rule: int) -> None:
     for i in range(first, last):
-        notes.rules[i] |= rule
+        annotations.rules[i] |= rule
 
 
 @step
 def _clause_start(batch: Batch, i: int) -> int:
     """Back to the start of the sentence, or to the last contrast in it."""
-    while not batch.tokens.opens_sentence[i] and not batch.notes.rules[i - 1] & SET_ASIDE:
+    while not batch.tokens.opens_sentence[i] and not batch.annotations.rules[i - 1] & SET_ASIDE:
         i -= 1
     return i
 
@@ -117,63 +117,63 @@ def _clause_start(batch: Batch, i: int) -> int:
 @step
 def _read_entries(entries: Entries, batch: Batch, notable: Array, last: int, opinions: Array) -> int:
     """Marks the reach of each rule, and lists the opinions as (token, entry)."""
-    notes, count, done, boost, boosted = batch.notes, 0, 0, 1.0, -1
+    annotations, count, done, boost, boosted = batch.annotations, 0, 0, 1.0, -1
     for i in notable:
         row, end = _longest_entry(entries, batch, i, last)
         if row < 0 or i < done:
             continue
         entry, done = entries.rows[row], end
         # A boost reaches the next word, or the next but one within a chunk: "such a mess".
-        boost = boost if i == boosted or (i == boosted + 1 and not notes.opens_chunk[i]) else 1.0
+        boost = boost if i == boosted or (i == boosted + 1 and not annotations.opens_chunk[i]) else 1.0
         if entry.role == BOOSTER:
             boost, boosted = min(boost * entry.value, STRONGEST_BOOST), end
         elif entry.role == NEGATOR:
             reach = _negation_end(batch, end, last)
-            _mark(notes, end, reach, NEGATED)
-            if reach == end and count and notes.rules[i] & AFTER_CONTRAST:  # "it should be good, but it is not"
-                notes.valence[i] = -max(notes.valence[opinions[count - 1, 0]], 0.0)
+            _mark(annotations, end, reach, NEGATED)
+            if reach == end and count and annotations.rules[i] & AFTER_CONTRAST:  # "it should be good, but it is not"
+                annotations.valence[i] = -max(annotations.valence[opinions[count - 1, 0]], 0.0)
         elif entry.role == CONTRAST:
-            _mark(notes, _clause_start(batch, i), i, SET_ASIDE)
-            if not notes.rules[i] & AFTER_CONTRAST:
-                _mark(notes, end, sentence_end(batch.tokens, i, last), AFTER_CONTRAST)
+            _mark(annotations, _clause_start(batch, i), i, SET_ASIDE)
+            if not annotations.rules[i] & AFTER_CONTRAST:
+                _mark(annotations, end, sentence_end(batch.tokens, i, last), AFTER_CONTRAST)
         elif entry.role == CONCESSION:
-            _mark(notes, end, _clause_end(batch, end, min(last, end + CONCESSION_REACH)), SET_ASIDE)
+            _mark(annotations, end, _clause_end(batch, end, min(last, end + CONCESSION_REACH)), SET_ASIDE)
         else:
-            notes.valence[i] = entry.value * boost
-            notes.rules[i] |= BOOSTED * (boost != 1.0)
+            annotations.valence[i] = entry.value * boost
+            annotations.rules[i] |= BOOSTED * (boost != 1.0)
             opinions[count, 0], opinions[count, 1], count = i, row, count + 1
         is_idiom = entry.role == OPINION and entry.value == 0 and end > i + 1  # its words do not mean what they say
         if entry.role in (FACE, OWN) or is_idiom:
-            notes.sense[i:end] = NO_SENSE
-            notes.sense[i] = entry.sense
-            _mark(notes, i, end, OWN_WORD * (entry.role == OWN))
+            annotations.sense[i:end] = NO_SENSE
+            annotations.sense[i] = entry.sense
+            _mark(annotations, i, end, OWN_WORD * (entry.role == OWN))
     return count
 
 
 @step
 def _weigh(batch: Batch, opinions: Array, number: int) -> None:
-    notes, i = batch.notes, opinions[number, 0]
+    annotations, i = batch.annotations, opinions[number, 0]
     if batch.tokens.kind[i] <= HASHTAG_WORD and batch.tokens.casing[i] >= ALL_CAPITALS:
-        notes.rules[i] |= EMPHASISED
-        notes.valence[i] *= EMPHASIS_WEIGHT
-    if notes.rules[i] & NEGATED:
-        notes.valence[i] *= NEGATED_PRAISE if notes.valence[i] > 0 else NEGATED_BLAME
-    if notes.rules[i] & (SET_ASIDE | AFTER_CONTRAST):
-        notes.valence[i] *= SET_ASIDE_WEIGHT if notes.rules[i] & SET_ASIDE else CONTRAST_WEIGHT
+        annotations.rules[i] |= EMPHASISED
+        annotations.valence[i] *= EMPHASIS_WEIGHT
+    if annotations.rules[i] & NEGATED:
+        annotations.valence[i] *= NEGATED_PRAISE if annotations.valence[i] > 0 else NEGATED_BLAME
+    if annotations.rules[i] & (SET_ASIDE | AFTER_CONTRAST):
+        annotations.valence[i] *= SET_ASIDE_WEIGHT if annotations.rules[i] & SET_ASIDE else CONTRAST_WEIGHT
     # Saying a thing twice makes it no truer: length alone must not make a score extreme.
     for earlier in range(max(number - REMEMBERED_OPINIONS, 0), number):
         if (
             opinions[earlier, 1] == opinions[number, 1]
-            and not (notes.rules[opinions[earlier, 0]] ^ notes.rules[i]) & NEGATED
+            and not (annotations.rules[opinions[earlier, 0]] ^ annotations.rules[i]) & NEGATED
         ):
-            notes.rules[i] |= REPEATED
-            notes.valence[i] = 0.0
+            annotations.rules[i] |= REPEATED
+            annotations.valence[i] = 0.0
 
 
 @fixed_kernel
 def _read(entries: Entries, batch: Batch, notable: Array, opinions: Array) -> None:
     for post in range(len(batch.starts)):
-        count = _glance(entries, batch, batch.starts[post], batch.ends[post], notable)
+        count = _find_candidates(entries, batch, batch.starts[post], batch.ends[post], notable)
         for number in range(_read_entries(entries, batch, notable[:count], batch.ends[post], opinions)):
             _weigh(batch, opinions, number)
 
@@ -182,7 +182,7 @@ def _read(entries: Entries, batch: Batch, notable: Array, opinions: Array) -> No
 def summed_valence(batch: Batch, post: int) -> float:
     total = np.float32(0)
     for i in between(batch.starts[post], batch.ends[post]):
-        total += batch.notes.valence[i]
+        total += batch.annotations.valence[i]
     return float(total)
 
 
@@ -206,4 +206,4 @@ class LexiconModel:
         return np.column_stack([-half, np.full_like(half, NEUTRAL_BAND / 2), half])
 
     def token_weights(self, batch: Batch) -> Array:
-        return batch.notes.valence
+        return batch.annotations.valence

@@ -12,10 +12,10 @@ from analyzers.arrays import Array, ranges
 from analyzers.compiled import between, fixed_kernel
 from analyzers.sentiment.lexicon import CONTEXTS
 from analyzers.text.tokenizer import word_model
-from analyzers.text.tokens import Batch, Notes
+from analyzers.text.tokens import Annotations, Batch
 
 CHANNELS = 64
-EDGE, NAMELESS = -2, -1  # the last two rows of the vectors: beyond the post, and a name or an unknown word
+EDGE, UNKNOWN_WORD = -2, -1  # the last two rows of the vectors: beyond the post, and a name or an unknown word
 SCALE = 24  # parts of an activation are kept in 8 bits, and sums in 16
 VALENCE_STEPS = 9
 
@@ -31,13 +31,13 @@ class Windows(NamedTuple):
         parts = np.empty((len(vectors), 3 * CHANNELS), np.int8)
         for some, folded in zip(np.array_split(vectors, 300), np.array_split(parts, 300), strict=True):  # in cache
             folded[:] = np.rint(some @ scaled).clip(-127, 127)
-        rows = word_model().by_row(keys, np.arange(len(keys)), NAMELESS, "i4")
+        rows = word_model().by_row(keys, np.arange(len(keys)), UNKNOWN_WORD, "i4")
         return cls(rows, parts.reshape(-1, 3, CHANNELS), (SCALE * cues).round().astype(np.int16))
 
     def inputs(self, batch: Batch) -> tuple[Array, Array]:
         """Each token's row, and its cue: what the lexicon made of its context and valence."""
         rows, cues = np.empty(batch.size, np.int32), np.empty(batch.size, np.uint8)
-        _look_up(self.rows, batch.notes, rows, cues)
+        _look_up(self.rows, batch.annotations, rows, cues)
         return rows, cues
 
     def pooled(self, batch: Batch) -> Array:
@@ -59,7 +59,8 @@ class Windows(NamedTuple):
         centres, highest, channels = activations.argmax(axis=0), activations.max(axis=0), np.arange(CHANNELS)
         places = (centres + np.array([[-1], [0], [1]])).clip(0, len(rows) - 1)
         before, after = (
-            self.parts[rows[places[side]], side, channels] - self.parts[NAMELESS, side].astype(int) for side in (0, 2)
+            self.parts[rows[places[side]], side, channels] - self.parts[UNKNOWN_WORD, side].astype(int)
+            for side in (0, 2)
         )
         return places, np.array([before, highest - before - after, after]) * (highest > 0)
 
@@ -70,10 +71,10 @@ class Windows(NamedTuple):
 
 
 @fixed_kernel
-def _look_up(row_of_word: Array, notes: Notes, rows: Array, cues: Array) -> None:
+def _look_up(row_of_word: Array, annotations: Annotations, rows: Array, cues: Array) -> None:
     for i in range(len(rows)):
-        valence = int(min(max(notes.valence[i] + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
-        rows[i], cues[i] = row_of_word[notes.sense[i]], valence * CONTEXTS + notes.rules[i] % CONTEXTS
+        valence = int(min(max(annotations.valence[i] + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
+        rows[i], cues[i] = row_of_word[annotations.sense[i]], valence * CONTEXTS + annotations.rules[i] % CONTEXTS
 
 
 @fixed_kernel

@@ -5,21 +5,22 @@ import numpy as np
 from analyzers.arrays import Array
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-BLOCK = 6 * HOUR  # a text counts as a voice once in each, so blocks can be tallied apart
+TALLY_BLOCK_SECONDS = 6 * HOUR  # a text counts as a voice once in each, so blocks can be tallied apart
 LABELS = ("negative", "neutral", "positive", "unrated")
 UNRATED = LABELS.index("unrated")
 SCORE_UNIT = 1000  # scores are whole thousandths, so that their sums are exact in any order
 
-MARK = np.dtype([("time", "<u4"), ("score", "<i2"), ("label", "u1"), ("repost", "?")])
-ORIGIN = np.dtype([("seq", "<i8"), ("wording", "<i8"), ("author", "<i8"), ("language", "S3")])
+RATING = np.dtype([("time", "<u4"), ("score", "<i2"), ("label", "u1"), ("repost", "?")])
+IDENTITY = np.dtype([("seq", "<i8"), ("text_key", "<i8"), ("author", "<i8"), ("language", "S3")])
 TALLY = np.dtype([("minute", "<i4"), ("posts", "<i4"), ("voices", "<i4"), ("score", "<i8"), ("square", "<i8")])
 NO_AUTHOR = 0
 ABSENT = 255  # the label of a post that is in a segment's index but not in the store
 MOOD_COLUMNS = (*LABELS, "reposts", "score")
 
 
-def event_keys(marks: Array, origins: Array) -> Array:
+def event_keys(ratings: Array, identities: Array) -> Array:
     """They sort by time, with ties settled by content, so that the order of arrival leaves no trace."""
     return np.asarray(
-        marks["time"].astype(np.int64) << 31 | (origins["wording"] ^ origins["author"] ^ marks["score"]) & 0x7FFFFFFF
+        ratings["time"].astype(np.int64) << 31
+        | (identities["text_key"] ^ identities["author"] ^ ratings["score"]) & 0x7FFFFFFF
     )

@@ -15,7 +15,7 @@ LEAST_PERSISTENCE = 0.25  # of its usual size, in every third of the series; twi
 FEWEST_STEPS = 12
 
 
-class Found(NamedTuple):
+class FoundCycle(NamedTuple):
     period: Period
     strength: float
     surprise: float  # -log p
@@ -23,7 +23,7 @@ class Found(NamedTuple):
     shape: dict[str, float]
 
 
-def tamed(values: Array, known: Array, least: Array | float = 0) -> Array:
+def log_scaled(values: Array, known: Array, least: Array | float = 0) -> Array:
     """[series, step]: logs, roughly, so that spikes and growth do not drown the rest.
 
     Values under `least` stay linear.
@@ -56,7 +56,7 @@ def _free_frequencies(grid: Grid, taken: list[Period]) -> Array:
     return np.asarray(free)
 
 
-def promise(grid: Grid) -> Array:
+def screening_scores(grid: Grid) -> Array:
     """For many series at once, roughly the -log p of each one's best cycle."""
     named = [fit(grid, period).surprise() for period in _named_periods(grid)]
     return np.asarray(np.max([*named, strongest_lines(grid, _free_frequencies(grid, []))[1]], axis=0))
@@ -64,13 +64,13 @@ def promise(grid: Grid) -> Array:
 
 def find_cycles(
     times: Array, values: Array, known: Array, *, least: float = 0, tested: int = 1, relative: bool = True
-) -> list[Found]:
+) -> list[FoundCycle]:
     """The cycles of one series at even steps, strongest first. `tested` is how many series are being looked through."""
     used = np.flatnonzero(known & (values != 0))
     if len(used) < 2 or known[span := slice(used[0], used[-1] + 1)].sum() < FEWEST_STEPS:
         return []
     times, values, known = times[span], np.where(known, values, 0)[span], known[span]
-    grid = grid_of(times, tamed(values[None], known, least) if relative else values[None], known)
+    grid = grid_of(times, log_scaled(values[None], known, least) if relative else values[None], known)
     bar = -np.log(SIGNIFICANCE / tested)
     fits = _fits(grid, bar)
     found = [_described(grid, one, fits, values, relative=relative) for one in fits]
@@ -84,7 +84,7 @@ def _fits(grid: Grid, bar: float) -> list[Fit]:
     """
     fits, candidates, rest = list[Fit](), _named_periods(grid), grid
     while len(fits) < 4:
-        views = {period: _without_accidents(rest) if period is YEARLY else rest for period in candidates}
+        views = {period: _without_outliers(rest) if period is YEARLY else rest for period in candidates}
         trials = [trial for period, view in views.items() if _holds(view, trial := fit(view, period), bar)]
         unnamed = _unnamed(rest, [one.period for one in fits], bar + np.log(10))
         best = max(trials, key=lambda trial: trial.surprise()[0], default=None)
@@ -101,7 +101,7 @@ def _fits(grid: Grid, bar: float) -> list[Fit]:
     return [one for one in fits if not any(_is_harmonic(one, longer, grid.span) for longer in fits)]
 
 
-def _without_accidents(grid: Grid) -> Grid:
+def _without_outliers(grid: Grid) -> Grid:
     """With few years to go by, one blip or one jump in level would hide a yearly cycle.
 
     Those stand out among the years.
@@ -180,7 +180,7 @@ def _fundamental(grid: Grid, found: Fit) -> Fit:
     return found
 
 
-def _described(grid: Grid, found: Fit, fits: list[Fit], values: Array, *, relative: bool) -> Found:
+def _described(grid: Grid, found: Fit, fits: list[Fit], values: Array, *, relative: bool) -> FoundCycle:
     period, shape = found.period, found.fitted[0]
     rest = grid.values[0] - sum(one.fitted[0] for one in fits)
     window = np.ones(min(int(2 * period.days / grid.step) | 1, (len(rest) - 1) | 1))
@@ -194,7 +194,9 @@ def _described(grid: Grid, found: Fit, fits: list[Fit], values: Array, *, relati
     means = np.bincount(numbers, seen, len(slots)) / counts.clip(1)
     levels = means / seen.mean() if relative and seen.min() >= 0 else means - seen.mean()
     folded = {slot: round(float(level), 3) for slot, level, count in zip(slots, levels, counts, strict=True) if count}
-    return Found(period, float(strength), float(found.surprise()[0]), float(ahead[found.at(ahead)[0].argmax()]), folded)
+    return FoundCycle(
+        period, float(strength), float(found.surprise()[0]), float(ahead[found.at(ahead)[0].argmax()]), folded
+    )
 
 
 def resampled(times: Array, values: Array) -> list[tuple[Array, Array, Array]]:

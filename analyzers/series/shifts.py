@@ -27,7 +27,7 @@ REFERENCE, REFERENCE_VOICES = 5 * MINUTES_A_DAY, 400
 SETTLING = 2 * MINUTES_A_DAY  # a shift that lasts this long is the new normal
 
 
-class _Course(NamedTuple):
+class _RunningTotals(NamedTuple):
     """A row for each minute with voices. The first four are running totals, with a zero in front."""
 
     voices: Array
@@ -105,7 +105,7 @@ class MoodDetector:
         """Nothing from before the last lasting change is a fair reference."""
         return int(self._minutes.searchsorted(max((c.detected for c in earlier if c.outcome != RECOVERED), default=0)))
 
-    def _course(self, earlier: list[Change]) -> _Course:
+    def _course(self, earlier: list[Change]) -> _RunningTotals:
         """Episodes that passed are left out, so that they do not bend the baseline."""
         kept = np.ones(len(self._rows))
         for change in earlier:
@@ -127,7 +127,7 @@ class MoodDetector:
             )
             return np.asarray(np.maximum(rows, last_break))
 
-        return _Course(
+        return _RunningTotals(
             totals[0],
             totals[1],
             totals[2],
@@ -142,7 +142,9 @@ class MoodDetector:
             self._strictness,
         )
 
-    def _scan(self, course: _Course, earlier: list[Change], after: int, limit: int, direction: int) -> Change | None:
+    def _scan(
+        self, course: _RunningTotals, earlier: list[Change], after: int, limit: int, direction: int
+    ) -> Change | None:
         recovered = max((change.ended or 0 for change in earlier if change.outcome == RECOVERED), default=0)
         earliest, first, last = self._minutes.searchsorted([recovered, after, limit])
         onset, end, shift = _first_shift(course, self._floor(earlier), earliest, first, last, direction)
@@ -156,7 +158,7 @@ class MoodDetector:
 
 
 @step
-def _moments(course: _Course, first: int, end: int) -> tuple[float, float, float]:
+def _moments(course: _RunningTotals, first: int, end: int) -> tuple[float, float, float]:
     """The number, mean and variance of the voices in some rows."""
     count = course.voices[end] - course.voices[first]
     mean = (course.sums[end] - course.sums[first]) / count
@@ -165,7 +167,7 @@ def _moments(course: _Course, first: int, end: int) -> tuple[float, float, float
 
 
 @step
-def _bar(course: _Course, onset: int, end: int) -> float:
+def _bar(course: _RunningTotals, onset: int, end: int) -> float:
     """The squared z to pass. A month holds fewer long windows than short ones, so chance has fewer tries at them.
 
     Dümbgen and Spokoiny, "Multiscale testing of qualitative hypotheses" (2001).
@@ -178,7 +180,7 @@ def _bar(course: _Course, onset: int, end: int) -> float:
 
 
 @step
-def _contrast(course: _Course, floor: int, onset: int, end: int) -> tuple[float, float, float]:
+def _contrast(course: _RunningTotals, floor: int, onset: int, end: int) -> tuple[float, float, float]:
     """A window against its reference: the shift, its variance from sampling, and its variance from all else."""
     first = min(max(floor, course.reference_starts[onset]), onset)
     count, mean, variance = _moments(course, onset, end)
@@ -198,7 +200,7 @@ def _contrast(course: _Course, floor: int, onset: int, end: int) -> tuple[float,
 
 @kernel
 def _first_shift(
-    course: _Course, floor: int, earliest: int, first: int, last: int, direction: int
+    course: _RunningTotals, floor: int, earliest: int, first: int, last: int, direction: int
 ) -> tuple[int, int, float]:
     """The first row at which some window passes the bar: the likeliest onset, the row after, and the shift."""
     for end in range(first + 1, last + 1):
@@ -222,7 +224,7 @@ def _first_shift(
 
 
 @kernel
-def _recovery(course: _Course, reference: int, onset: int, detected: int, last: int, direction: int) -> int:
+def _recovery(course: _RunningTotals, reference: int, onset: int, detected: int, last: int, direction: int) -> int:
     """The first row at which the mood is clearly nearer to what it was before the change than during it."""
     _, before, variance = _moments(course, min(reference, onset), onset)
     for end in range(detected + 1, last + 1):

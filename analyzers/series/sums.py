@@ -8,12 +8,12 @@ _REPOSTS, _SCORE = MOOD_COLUMNS.index("reposts"), MOOD_COLUMNS.index("score")
 
 
 @kernel
-def add_moods(marks: Array, chosen: Array, edges: Array, sums: Array) -> None:
+def add_moods(ratings: Array, chosen: Array, edges: Array, sums: Array) -> None:
     """Adds the chosen posts to `sums`, [period, MOOD_COLUMNS]. `edges` are the times between the periods."""
     period = 0
-    for i in range(len(marks)):
+    for i in range(len(ratings)):
         if chosen[i]:
-            mark = marks[i]
+            mark = ratings[i]
             # Most posts are in the period of the one before.
             if (period and mark.time < edges[period - 1]) or (period < len(edges) and mark.time >= edges[period]):
                 period, beyond = 0, len(edges)

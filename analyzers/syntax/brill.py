@@ -23,7 +23,7 @@ def layers_of(batch: Batch) -> tuple[Array, Array, Array]:
     places = np.arange(len(numbers)) + REACH * batch.tokens.opens_sentence[numbers].cumsum()
     layers, ends = np.full((4, places.max(initial=0) + REACH + 1), OUTSIDE, np.int32), batch.tokens.end[numbers]
     layers[:, places] = (
-        batch.notes.tag[numbers],
+        batch.annotations.tag[numbers],
         batch.tokens.word[numbers],
         batch.tokens.casing[numbers],
         (folded[ends - 2] & 0x7FFF) << 16 | folded[ends - 1] & 0xFFFF,
@@ -50,4 +50,4 @@ def correct_tags(batch: Batch, rules: Array) -> None:
     ):
         layers[TAG, found[: matches(layers, old, conditions, found)]] = new
     is_open = batch.tokens.kind[numbers] < EMOJI  # the tags of emoji, handles and links are fixed
-    batch.notes.tag[numbers[is_open]] = layers[TAG, places[is_open]]
+    batch.annotations.tag[numbers[is_open]] = layers[TAG, places[is_open]]

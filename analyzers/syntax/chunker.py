@@ -74,11 +74,11 @@ def chunk(batch: Batch) -> None:
 
 @fixed_kernel
 def _chunk(batch: Batch, moves: Array, extends: Array, chunks: Array) -> None:
-    notes = batch.notes
+    annotations = batch.annotations
     for post in range(len(batch.starts)):
         state, following = 0, batch.ends[post] - 1
         for i in range(batch.ends[post] - 1, batch.starts[post] - 1, -1):
-            notes.opens_chunk[following] = not extends[state, notes.tag[i]]
-            state, following = moves[state, notes.tag[i]], i
-            notes.chunk[i], notes.opens_chunk[i] = chunks[state], True
+            annotations.opens_chunk[following] = not extends[state, annotations.tag[i]]
+            state, following = moves[state, annotations.tag[i]], i
+            annotations.chunk[i], annotations.opens_chunk[i] = chunks[state], True
             state *= not batch.tokens.opens_sentence[i]

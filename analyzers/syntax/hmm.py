@@ -120,5 +120,5 @@ def _tag(tagger: Tagger, batch: Batch, rows: Array, backs: Array) -> None:
             scores = (ways[0] & ~LOW, ways[1] & ~LOW, ways[2] & ~LOW, ways[3] & ~LOW)
         chosen = _best_way(tagger.arrivals[BOUNDARY], states, scores) & LOW
         for i in range(last - 1, first - 1, -1):
-            batch.notes.tag[i] = tagger.tags[choices[rows[i], chosen].state]
+            batch.annotations.tag[i] = tagger.tags[choices[rows[i], chosen].state]
             chosen = backs[i] >> 2 * chosen & LOW

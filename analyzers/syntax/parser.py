@@ -110,7 +110,7 @@ def is_grammatical(kind: int) -> bool:
 def sentences(batch: Batch) -> Iterator[Sentence]:
     """The batch's sentences, once Brill's rules have corrected its tags."""
     correct_tags(batch, _corrections())
-    spellings, kinds, tags = batch.spellings(), batch.tokens.kind.tolist(), batch.notes.tag.tolist()
+    spellings, kinds, tags = batch.spellings(), batch.tokens.kind.tolist(), batch.annotations.tag.tolist()
     sentence_of = batch.tokens.opens_sentence.cumsum().tolist()
     for post, (first, last) in enumerate(zip(batch.starts.tolist(), batch.ends.tolist(), strict=True)):
         for _, group in groupby(range(first, last), sentence_of.__getitem__):

@@ -30,7 +30,18 @@ from analyzers.text.characters import (
 )
 from analyzers.text.hashtags import LONGEST_HASHTAG, split_hashtag
 from analyzers.text.sentences import mark_sentences
-from analyzers.text.tokens import EMOTICON, HASHTAG, HASHTAG_WORD, NUMBER, SIGN, STRETCHED, WORD, Batch, Notes, Tokens
+from analyzers.text.tokens import (
+    EMOTICON,
+    HASHTAG,
+    HASHTAG_WORD,
+    NUMBER,
+    SIGN,
+    STRETCHED,
+    WORD,
+    Annotations,
+    Batch,
+    Tokens,
+)
 from analyzers.text.words import WordModel
 
 _ATOM = np.dtype(
@@ -64,7 +75,7 @@ def tokenize(texts: Sequence[str]) -> Batch:
     tokens, offsets = Tokens.empty(room), np.zeros(len(texts) + 1, np.int64)
     count = _cut(characters, exceptions(), word_model(), np.empty(room, _ATOM), tokens, offsets, *hashtags.scratch())
     tokens = tokens.first(count)
-    return Batch(characters, tokens, Notes.blank(tokens), offsets[:-1], offsets[1:])
+    return Batch(characters, tokens, Annotations.blank(tokens), offsets[:-1], offsets[1:])
 
 
 @step

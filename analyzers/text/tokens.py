@@ -15,7 +15,7 @@ LOWER_CASE, CAPITALISED, ALL_CAPITALS, STRETCHED = range(4)
 UNKNOWN, NO_SENSE = -1, -2  # in place of a row of the word model
 
 _TOKEN_TYPES = [np.dtype(kind) for kind in ("i8", "i4", "i4", "i4", "u1", "u1", "?")]
-_NOTE_TYPES = [np.dtype(kind) for kind in ("u1", "u1", "?", "i4", "f4", "u1")]
+_ANNOTATION_TYPES = [np.dtype(kind) for kind in ("u1", "u1", "?", "i4", "f4", "u1")]
 
 
 class Tokens(NamedTuple):
@@ -37,7 +37,7 @@ class Tokens(NamedTuple):
         return Tokens._make(map(itemgetter(slice(count)), self))
 
 
-class Notes(NamedTuple):
+class Annotations(NamedTuple):
     """What later stages say of each token."""
 
     tag: Array
@@ -48,16 +48,16 @@ class Notes(NamedTuple):
     rules: Array  # the lexicon's rules that touched it, a bit each
 
     @classmethod
-    def blank(cls, tokens: Tokens) -> "Notes":
-        notes = cls._make(map(np.zeros, repeat(len(tokens.word)), _NOTE_TYPES))
-        notes.sense[:] = tokens.word
-        return notes
+    def blank(cls, tokens: Tokens) -> "Annotations":
+        annotations = cls._make(map(np.zeros, repeat(len(tokens.word)), _ANNOTATION_TYPES))
+        annotations.sense[:] = tokens.word
+        return annotations
 
 
 class Batch(NamedTuple):
     characters: Characters
     tokens: Tokens
-    notes: Notes
+    annotations: Annotations
     starts: Array  # each post's first token
     ends: Array
 
@@ -68,7 +68,7 @@ class Batch(NamedTuple):
 
     def only(self, posts: Array) -> "Batch":
         """Some of the posts, sharing this batch's tokens."""
-        return Batch(self.characters, self.tokens, self.notes, self.starts[posts], self.ends[posts])
+        return Batch(self.characters, self.tokens, self.annotations, self.starts[posts], self.ends[posts])
 
     def spellings(self, numbers: Array | slice = slice(None)) -> list[str]:
         """Some tokens' texts, with their case folded."""

@@ -12,7 +12,7 @@ from analyzers.compiled import between, kernel, prefetch
 from analyzers.hashing import empty_table, find, pair, put
 from analyzers.search.index import PLACE_BITS, Index
 from analyzers.search.sequences import Sequences
-from analyzers.search.term_names import Lines
+from analyzers.search.term_names import TermNames
 from analyzers.series.columns import DAY, HOUR, UNRATED
 from analyzers.text.tokenizer import alphabet
 
@@ -44,7 +44,7 @@ class TermCounts(NamedTuple):
 
 class Part(NamedTuple):
     terms: Index
-    marks: Array
+    ratings: Array
     periods: Array  # of each post; -1 leaves it out
 
 
@@ -69,7 +69,7 @@ class _Tally:
             used = _count(terms.keys, terms.counts, terms.postings, wanted, posts, self._table, self._rows, self._used)
             if used < 0:
                 return False
-            self._names += Lines(terms.names).picked(self._rows["term"][self._used : used])
+            self._names += TermNames(terms.names).picked(self._rows["term"][self._used : used])
             self._used = used
         return True
 
@@ -78,7 +78,7 @@ class _Tally:
         posts = rows["sums"][:, 0, POSTS] + rows["sums"][:, 1, POSTS]
         order = np.argsort(rows["period"].astype(np.int64) << 32 | (0xFFFFFFFF - posts))
         bounds = offsets_of(np.bincount(rows["period"], minlength=periods))
-        spellings = Lines(bytes(self._names))
+        spellings = TermNames(bytes(self._names))
         for first, last in pairwise(bounds):
             kept, dropped = np.split(order[first:last], [TERMS_A_PERIOD])
             hourly = kept[:TERMS_BY_HOUR][posts[kept[:TERMS_BY_HOUR]] > 2]
@@ -112,9 +112,9 @@ def _sketch(parts: Iterable[Part]) -> Array:
 
 def _posts_of(part: Part) -> Array:
     """What each post adds to a row, worked out once and not for each of its words."""
-    marks, posts = part.marks, np.empty(len(part.marks), _POST)
-    posts["period"], posts["score"], posts["hour"] = part.periods, marks["score"], marks["time"] % DAY // HOUR
-    posts["repost"], posts["rated"] = marks["repost"], marks["label"] != UNRATED
+    ratings, posts = part.ratings, np.empty(len(part.ratings), _POST)
+    posts["period"], posts["score"], posts["hour"] = part.periods, ratings["score"], ratings["time"] % DAY // HOUR
+    posts["repost"], posts["rated"] = ratings["repost"], ratings["label"] != UNRATED
     return posts
 
 

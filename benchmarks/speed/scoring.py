@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from analyzers.sentiment.aspects import find_targets
+from analyzers.sentiment.aspects import find_aspects
 from benchmarks import feeds
 from benchmarks.timing import command, heading, report, seconds, shown
 from streamer import Monitor, Scorer
@@ -32,7 +32,7 @@ def analysis(data, folder, count):
         ours, theirs = seconds(partial(scorer.analyzer.analyze, texts), 9), seconds(each(vader, texts), 3)
         report(kind.capitalize(), shown(ours / len(texts)), shown(theirs / len(texts)), f"{theirs / ours:.1f}")
     texts, analyzer = list(feeds.texts(data, 3000)), scorer.analyzer
-    targets = seconds(lambda: find_targets(analyzer.reader.read(texts), texts, analyzer.models["en"]), 2)
+    targets = seconds(lambda: find_aspects(analyzer.annotator.read(texts), texts, analyzer.models["en"]), 2)
     report("Opinion targets in tweets", shown(targets / len(texts)), "", "")
 
 

@@ -202,9 +202,9 @@ def track(follow: bool, keep: str | None, db: str) -> None:
     Example: moodwatch track --follow
     """
     from streamer.jobs.runner import running
-    from streamer.jobs.terms import TrackJob
+    from streamer.jobs.terms import TermJob
 
-    job, stop = TrackJob(options.monitor(db).db, _seconds_to_keep(keep)), Event()
+    job, stop = TermJob(options.monitor(db).db, _seconds_to_keep(keep)), Event()
     if not follow:
         job.finish()
         log.info("term counts are up to date")

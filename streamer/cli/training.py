@@ -35,9 +35,9 @@ examples = options.together(
 
 
 def _trainer(file: str, language: str | None, features: int, lexicon: str | None, **layout: Any) -> "Trainer":
-    from analyzers.analysis import Reader
+    from analyzers.analysis import Annotator
     from streamer.ingest.labelled import read_labelled
-    from streamer.scoring.user_lexicon import read_own_words
+    from streamer.scoring.user_lexicon import read_user_lexicon
 
     try:
         from streamer.scoring.training import Trainer
@@ -46,7 +46,7 @@ def _trainer(file: str, language: str | None, features: int, lexicon: str | None
     return Trainer(
         read_labelled(file, options.read_options(**layout)),
         language,
-        Reader(read_own_words(Path(lexicon)) if lexicon else None),
+        Annotator(read_user_lexicon(Path(lexicon)) if lexicon else None),
         features,
     )
 

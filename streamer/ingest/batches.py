@@ -11,18 +11,18 @@ from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array
 from analyzers.search.index import index_of
 from analyzers.search.query_parser import author_keys
-from analyzers.series.columns import MARK, ORIGIN
-from analyzers.series.voices import wordings
+from analyzers.series.columns import IDENTITY, RATING
+from analyzers.series.voices import text_keys
 from analyzers.text.characters import Characters, composed
 from analyzers.text.language import CODES
 from analyzers.text.tokens import Batch
-from streamer.model.batch_size import portions
+from streamer.model.batch_size import batch_slices
 from streamer.model.events import Posts
 from streamer.store.posts import Scored, rating_columns
 from streamer.store.segments import Columns
 
 _RETWEET = re.compile(r"RT (@\w{1,100})")
-_STORED_CODES = CODES.astype(ORIGIN["language"])
+_STORED_CODES = CODES.astype(IDENTITY["language"])
 
 
 def prepared(posts: Posts) -> list[Posts]:
@@ -30,20 +30,20 @@ def prepared(posts: Posts) -> list[Posts]:
     if any(posts.version):  # the first of an id is the one kept
         posts = Posts.of(sorted(posts, key=lambda post: -post.version))
     posts = structs.replace(posts, text=[text if text.isascii() else composed(text) for text in posts.text])
-    return [posts[part] for part in portions(posts.text)]
+    return [posts[part] for part in batch_slices(posts.text)]
 
 
 def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
     analysis = analyzer.analyze(posts.text, posts.language)
     originals = _originals(posts, analysis.batch.characters)
-    marks = marks_of(analysis, posts.created_at, [*map(bool, originals)] if any(originals) else False)
+    ratings = ratings_of(analysis, posts.created_at, [*map(bool, originals)] if any(originals) else False)
     table: dict[str, Sequence[Any]] = {
         "id": posts.id,
         "created_at": posts.created_at,
         "text": posts.text,
         "language": CODES[analysis.languages].tolist(),
         "model": [model] * len(posts),
-        **rating_columns(marks),
+        **rating_columns(ratings),
     }
     # Each value costs time on its way into the database, so columns that hold only their default are left out.
     optional: dict[str, Sequence[Any]] = {
@@ -53,7 +53,7 @@ def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
         "alias": posts.alias,
     }
     table |= {name: column for name, column in optional.items() if any(column)}
-    return Scored(table, columns_of(analysis.batch, marks, posts.author, analysis.languages))
+    return Scored(table, columns_of(analysis.batch, ratings, posts.author, analysis.languages))
 
 
 def _originals(posts: Posts, characters: Characters) -> list[str]:
@@ -65,14 +65,19 @@ def _originals(posts: Posts, characters: Characters) -> list[str]:
     return originals
 
 
-def marks_of(analysis: Analysis, times: Sequence[int] | Array, reposts: Sequence[bool] | Array | bool) -> Array:
-    marks = np.empty(len(times), MARK)
-    marks["time"], marks["score"], marks["label"], marks["repost"] = times, analysis.scores, analysis.labels, reposts
-    return marks
+def ratings_of(analysis: Analysis, times: Sequence[int] | Array, reposts: Sequence[bool] | Array | bool) -> Array:
+    ratings = np.empty(len(times), RATING)
+    ratings["time"], ratings["score"], ratings["label"], ratings["repost"] = (
+        times,
+        analysis.scores,
+        analysis.labels,
+        reposts,
+    )
+    return ratings
 
 
-def columns_of(batch: Batch, marks: Array, authors: Sequence[str], languages: Array) -> Columns:
-    origins = np.zeros(len(marks), ORIGIN)
-    origins["wording"], origins["author"] = wordings(batch), author_keys(authors)
-    origins["language"] = _STORED_CODES[languages]
-    return Columns(marks, origins, list(index_of(batch).blocks()))
+def columns_of(batch: Batch, ratings: Array, authors: Sequence[str], languages: Array) -> Columns:
+    identities = np.zeros(len(ratings), IDENTITY)
+    identities["text_key"], identities["author"] = text_keys(batch), author_keys(authors)
+    identities["language"] = _STORED_CODES[languages]
+    return Columns(ratings, identities, list(index_of(batch).blocks()))

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from analyzers.search.query_parser import author_keys
-from streamer.model.events import Arrival
+from streamer.model.events import SourceBatch
 from streamer.store import counters, cursors, models, mood, posts, rejects
 from streamer.store.database import Database, StoreUnavailableError
 from streamer.store.posts import Scored
@@ -32,7 +32,7 @@ class Totals:
         )
 
 
-class Intake:
+class Committer:
     def __init__(self, db: Database, model_description: str) -> None:
         self._db, self.totals = db, Totals()
         with db.writing():
@@ -45,27 +45,27 @@ class Intake:
                     before,
                 )
 
-    def commit(self, arrival: Arrival, batches: list[Scored]) -> None:
+    def commit(self, batch: SourceBatch, parts: list[Scored]) -> None:
         """Cursors, posts, rollups, index and rejects: all of them, or none."""
         db = self._db
         with db.writing():
-            for previous, cursor in arrival.cursors:
+            for previous, cursor in batch.cursors:
                 cursors.move(db, previous, cursor)
-            posts.withdraw(db, arrival.withdrawn)
-            new = sum(posts.add(db, scored) for scored in batches)
-            posts.delete(db, [deletion.id for deletion in arrival.deletions])
-            if arrival.erasures:
-                keys = author_keys([erasure.author for erasure in arrival.erasures]).tolist()
-                posts.erase_later(db, {key: erasure.at for key, erasure in zip(keys, arrival.erasures, strict=True)})
-            if arrival.rereads:
-                rejects.remove(db, [reject for reject in rejects.kept(db) if reject.source == arrival.rereads])
-            rejects.save(db, arrival.rejects)
-            counters.add(db, "lost", arrival.lost)
+            posts.withdraw(db, batch.withdrawn)
+            new = sum(posts.add(db, scored) for scored in parts)
+            posts.delete(db, [deletion.id for deletion in batch.deletions])
+            if batch.erasures:
+                keys = author_keys([erasure.author for erasure in batch.erasures]).tolist()
+                posts.erase_later(db, {key: erasure.at for key, erasure in zip(keys, batch.erasures, strict=True)})
+            if batch.rereads:
+                rejects.remove(db, [reject for reject in rejects.kept(db) if reject.source == batch.rereads])
+            rejects.save(db, batch.rejects)
+            counters.add(db, "lost", batch.lost)
         with suppress(StoreUnavailableError):  # the batch is in, and must not be tried again
-            db.tidy()
+            db.checkpoint()
         self.totals.posts += new
-        self.totals.known += len(arrival.posts) - new
-        self.totals.rejected += len(arrival.rejects)
-        self.totals.progress = arrival.progress
-        if arrival.rejects and not self.totals.first_reject:
-            self.totals.first_reject = arrival.rejects[0].reason
+        self.totals.known += len(batch.posts) - new
+        self.totals.rejected += len(batch.rejects)
+        self.totals.progress = batch.progress
+        if batch.rejects and not self.totals.first_reject:
+            self.totals.first_reject = batch.rejects[0].reason

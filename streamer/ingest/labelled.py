@@ -21,7 +21,7 @@ from streamer.ingest.formats.fields import getter, match_fields
 from streamer.ingest.formats.payloads import parse
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
-from streamer.model.events import Arrival, Post
+from streamer.model.events import Post, SourceBatch
 
 _WORDS = {"neg": 0, "-": 0, "bad": 0, "neu": 1, "neut": 1, "pos": 2, "+": 2, "good": 2} | {
     label: number for number, label in enumerate(LABELS[:UNRATED])
@@ -52,11 +52,11 @@ def _batches(path: str, options: ReadOptions) -> Iterator[tuple[Records, list[Po
     with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
         try:
             for records in read_records(stream, path, options):
-                decoder.decode(records, arrival := Arrival())
+                decoder.decode(records, batch := SourceBatch())
                 dates.take()
-                if bad := next((reject for reject in arrival.rejects if reject.reason != "no text"), None):
+                if bad := next((reject for reject in batch.rejects if reject.reason != "no text"), None):
                     raise MoodwatchError(f"line {bad.position}: {bad.reason}")
-                yield records, list(arrival.posts), {reject.position for reject in arrival.rejects}
+                yield records, list(batch.posts), {reject.position for reject in batch.rejects}
         except MoodwatchError as error:
             raise MoodwatchError(f"{path}: {error}") from None
 

@@ -16,20 +16,20 @@ from itertools import chain
 from threading import Event
 
 from streamer.ingest.batches import prepared, score_posts
-from streamer.ingest.commit import Intake, Totals
+from streamer.ingest.commit import Committer, Totals
 from streamer.ingest.sources.base import Source
 from streamer.jobs.alerts import AlertJob
-from streamer.jobs.delivery import Courier
-from streamer.jobs.runner import Job, finish, patiently, running
-from streamer.jobs.terms import TrackJob
-from streamer.model.events import Arrival, Posts
+from streamer.jobs.delivery import DeliveryJob
+from streamer.jobs.runner import Job, finish, retry_while_unavailable, running
+from streamer.jobs.terms import TermJob
+from streamer.model.events import Posts, SourceBatch
 from streamer.scoring.scorer import Scorer
-from streamer.sinks.destinations import Target
+from streamer.sinks.destinations import Destination
 from streamer.store import counters, cursors
 from streamer.store.database import Database
 from streamer.store.posts import Scored
 
-BATCHES_UNDER_WAY = 2  # for each source; this is what bounds memory
+BATCHES_IN_FLIGHT = 2  # for each source; this is what bounds memory
 
 
 class Pipeline:
@@ -37,7 +37,7 @@ class Pipeline:
         self,
         db: Database,
         scorer: Scorer,
-        targets: Sequence[Target] = (),
+        targets: Sequence[Destination] = (),
         *,
         keep: int | None = None,
         track: bool = True,
@@ -48,12 +48,15 @@ class Pipeline:
         self.stop = stop or Event()
         self.on_progress: Callable[[Totals], None] = lambda _: None
         self._db, self._scorer = db, scorer
-        self._intake = patiently(partial(Intake, db, scorer.description), self.stop)
+        self._committer = retry_while_unavailable(partial(Committer, db, scorer.description), self.stop)
         self._jobs: list[Job] = []
         if jobs:
-            self._jobs += [AlertJob(db, [target.name for target in targets]), *(Courier(db, one) for one in targets)]
+            self._jobs += [
+                AlertJob(db, [target.name for target in targets]),
+                *(DeliveryJob(db, one) for one in targets),
+            ]
         if jobs and track:
-            self._jobs.append(TrackJob(db, keep))
+            self._jobs.append(TermJob(db, keep))
 
     @property
     def default_group(self) -> str:
@@ -66,12 +69,12 @@ class Pipeline:
         queues = [files, *([source] for source in sources if source not in files)]
         with (
             running(self._jobs, self.stop),
-            ThreadPoolExecutor(1, "analysis") as self._analyst,
+            ThreadPoolExecutor(1, "analysis") as self._analysis_thread,
             ThreadPoolExecutor(1, "store") as self._writer,
             ThreadPoolExecutor(len(queues), "source") as readers,
         ):
             list(readers.map(self._follow, queues))
-        return self._intake.totals
+        return self._committer.totals
 
     def finish(self) -> None:
         """Has the jobs catch up with what other workers have stored."""
@@ -86,24 +89,26 @@ class Pipeline:
             raise
 
     def _read(self, source: Source) -> None:
-        under_way: deque[Future[None]] = deque()
-        saved = partial(patiently, partial(cursors.saved, self._db, source.name), self.stop)
-        for arrival in chain(source.arrivals(saved, self.stop), [None]):
-            if arrival:
-                scored = [self._analyst.submit(self._score, posts) for posts in prepared(arrival.posts)]
-                under_way.append(self._writer.submit(self._store, source, arrival, scored))
-            most = BATCHES_UNDER_WAY if arrival else 0
-            while under_way and (len(under_way) > most or under_way[0].done()):
-                under_way.popleft().result()
+        in_flight: deque[Future[None]] = deque()
+        saved = partial(retry_while_unavailable, partial(cursors.saved, self._db, source.name), self.stop)
+        for batch in chain(source.batches(saved, self.stop), [None]):
+            if batch:
+                scored = [self._analysis_thread.submit(self._score, posts) for posts in prepared(batch.posts)]
+                in_flight.append(self._writer.submit(self._store, source, batch, scored))
+            most = BATCHES_IN_FLIGHT if batch else 0
+            while in_flight and (len(in_flight) > most or in_flight[0].done()):
+                in_flight.popleft().result()
 
     def _score(self, posts: Posts) -> Scored:
-        return score_posts(self._scorer.analyzer, self._intake.model, posts)
+        return score_posts(self._scorer.analyzer, self._committer.model, posts)
 
-    def _store(self, source: Source, arrival: Arrival, scored: list[Future[Scored]]) -> None:
+    def _store(self, source: Source, batch: SourceBatch, scored: list[Future[Scored]]) -> None:
         try:
-            patiently(partial(self._intake.commit, arrival, [part.result() for part in scored]), self.stop)
-        except cursors.OvertakenError:
-            source.overtaken()
+            retry_while_unavailable(
+                partial(self._committer.commit, batch, [part.result() for part in scored]), self.stop
+            )
+        except cursors.CursorConflictError:
+            source.on_cursor_conflict()
         else:
-            source.stored(arrival)
-            self.on_progress(self._intake.totals)
+            source.stored(batch)
+            self.on_progress(self._committer.totals)

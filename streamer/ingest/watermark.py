@@ -22,7 +22,7 @@ def is_reading_backlog(db: Database, now: float) -> bool:
     return any(cursor.behind and cursor.event_time < now - LIVE_DELAY for cursor in _active(db, now))
 
 
-def frontier(db: Database, now: float, *, ended: bool = False) -> int:
+def watermark(db: Database, now: float, *, ended: bool = False) -> int:
     """A whole minute. It need not be right, only soon: posts that come in behind it are gone over again."""
     active = [] if ended else _active(db, now)
     if backlogs := [cursor.event_time for cursor in active if cursor.behind]:

@@ -2,15 +2,15 @@
 
 import time
 
-from analyzers.series.columns import BLOCK
-from streamer.ingest.watermark import frontier
+from analyzers.series.columns import TALLY_BLOCK_SECONDS
+from streamer.ingest.watermark import watermark
 from streamer.rows import Watch
 from streamer.store import backlog, counters, models, mood, watches
 from streamer.store.database import Database
-from streamer.store.time_slices import STRETCH_POSTS, Stretch, grouped, periods_with_posts
+from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
 from streamer.watches.partitions import partition_alerts
-from streamer.watches.reconciler import Ledger
-from streamer.watches.series import HISTORY, TERM, Series, series_of
+from streamer.watches.reconciler import Reconciler
+from streamer.watches.series import EPOCH_SECONDS, HISTORY_SECONDS, Series, series_of
 
 REVISION_SECONDS = 60  # between passes over old changes, such as deletions, which must not hold up the present
 
@@ -24,11 +24,11 @@ class AlertJob:
     def tick(self) -> None:
         db, now = self._db, time.time()
         with db.reading():
-            until, watched = frontier(db, now), counters.get(db, "watched_until")
-            since = 0 if now > self._revised_at + REVISION_SECONDS else watched - 2 * BLOCK
+            until, watched = watermark(db, now), counters.get(db, "watched_until")
+            since = 0 if now > self._revised_at + REVISION_SECONDS else watched - 2 * TALLY_BLOCK_SECONDS
             is_due = (
                 until > watched
-                or watches.unready(db)
+                or watches.awaiting_backfill(db)
                 or any(block.start >= since for block in backlog.pending(db, "alerts", until))
             )
         if is_due and until >= watched:
@@ -36,15 +36,15 @@ class AlertJob:
             self._revised_at = self._revised_at if since else now
 
     def finish(self) -> None:
-        self._catch_up(frontier(self._db, time.time(), ended=True), 0, wait=True)
+        self._catch_up(watermark(self._db, time.time(), ended=True), 0, wait=True)
 
     def revise(self) -> None:
         """Goes over changed history without moving on or paging. The caller holds the `alerts` turn."""
         watched = counters.get(self._db, "watched_until")
-        self._advance(watched, 0, news_since=watched + BLOCK)
+        self._advance(watched, 0, news_since=watched + TALLY_BLOCK_SECONDS)
 
     def _catch_up(self, until: int, since: int, *, wait: bool) -> None:
-        with self._db.turn("alerts", wait=wait) as is_ours:
+        with self._db.job_lock("alerts", wait=wait) as is_ours:
             if is_ours:
                 watched = counters.get(self._db, "watched_until")
                 self._advance(max(until, watched), since, news_since=watched)
@@ -53,7 +53,7 @@ class AlertJob:
         db = self._db
         if not until or counters.get(db, "rescoring"):
             return
-        new = watches.unready(db)
+        new = watches.awaiting_backfill(db)
         changed = [block for block in backlog.pending(db, "alerts", until) if block.start >= since]
         self._watch(
             [watch for watch in watches.listed(db) if watch not in new],
@@ -65,10 +65,10 @@ class AlertJob:
             # A block with posts beyond the frontier is tallied whole, so it needs no second look.
             backlog.clear(db, "alerts", changed)
             counters.put(db, "watched_until", until)
-            partition_alerts(db, Ledger(db, self._targets, news_since), until)
-        self.take_on(new)
+            partition_alerts(db, Reconciler(db, self._targets, news_since), until)
+        self.backfill(new)
 
-    def take_on(self, new: list[Watch]) -> None:
+    def backfill(self, new: list[Watch]) -> None:
         """A new watch takes its baseline from stored history, and what it finds there is no news.
 
         The caller holds the turn.
@@ -77,9 +77,9 @@ class AlertJob:
             until = counters.get(self._db, "watched_until")
             self._watch(
                 new,
-                periods_with_posts(self._db, BLOCK, counters.get(self._db, "pruned_before")),
+                periods_with_posts(self._db, TALLY_BLOCK_SECONDS, counters.get(self._db, "pruned_before")),
                 until,
-                news_since=until + BLOCK,
+                news_since=until + TALLY_BLOCK_SECONDS,
             )
             with self._db.writing():
                 for watch in new:
@@ -88,21 +88,23 @@ class AlertJob:
     def _watch(self, watched: list[Watch], starts: list[int], until: int, news_since: int) -> None:
         """Tallies some blocks afresh, then detects from the first of them."""
         db, every = self._db, [series for watch in watched for series in series_of(watch)]
-        for group in grouped(db, starts, BLOCK, STRETCH_POSTS):
-            stretch = Stretch(db, group[0], group[-1] + BLOCK, [series.query for series in every])
-            tallies = [series.tally(stretch, posts) for series, posts in zip(every, stretch.matches, strict=True)]
+        for group in grouped(db, starts, TALLY_BLOCK_SECONDS, SLICE_POSTS):
+            time_slice = TimeSlice(db, group[0], group[-1] + TALLY_BLOCK_SECONDS, [series.query for series in every])
+            tallies = [series.tally(time_slice, posts) for series, posts in zip(every, time_slice.matches, strict=True)]
             with db.writing():
                 for series, tally in zip(every, tallies, strict=True):
                     watches.save_tally(db, series.watch.name, series.author, group, tally)
         since = min([*starts[:1], counters.get(db, "watched_until") or mood.extent(db)[0] or until])
-        ledger, breaks = Ledger(db, self._targets, news_since), models.changes(db)
+        reconciler, breaks = Reconciler(db, self._targets, news_since), models.changes(db)
         for series in every:
-            self._detect(series, ledger, since, until, breaks)
+            self._detect(series, reconciler, since, until, breaks)
 
-    def _detect(self, series: Series, ledger: Ledger, since: int, until: int, breaks: list[int]) -> None:
-        tally = watches.tally(self._db, series.watch.name, series.author, since - since % TERM - HISTORY, until)
+    def _detect(self, series: Series, reconciler: Reconciler, since: int, until: int, breaks: list[int]) -> None:
+        tally = watches.tally(
+            self._db, series.watch.name, series.author, since - since % EPOCH_SECONDS - HISTORY_SECONDS, until
+        )
         for measure in series.measures:
-            known, settled = ledger.known(series, measure)
-            ledger.record(
+            known, settled = reconciler.known(series, measure)
+            reconciler.record(
                 series, measure, series.changes(measure, tally, known, max(since, settled), until, breaks), until
             )

@@ -6,10 +6,10 @@ import time
 
 from analyzers.series.columns import DAY, HOUR
 from streamer.queries.alerts import alert_row
-from streamer.sinks.destinations import Target
+from streamer.sinks.destinations import Destination
 from streamer.store import alerts, counters, outbox
 from streamer.store.database import Database
-from streamer.store.outbox import Letter
+from streamer.store.outbox import OutboxMessage
 
 GIVE_UP_AFTER, LONGEST_PAUSE = DAY, HOUR
 LAST_CHANCE_SECONDS = 10  # how long a run that has ended waits for a retry
@@ -18,10 +18,10 @@ CHAT_PACE_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
-class Courier:
+class DeliveryJob:
     interval, finishes_last = 0.2, True
 
-    def __init__(self, db: Database, target: Target) -> None:
+    def __init__(self, db: Database, target: Destination) -> None:
         self._db, self._target = db, target
 
     def tick(self) -> None:
@@ -32,35 +32,35 @@ class Courier:
 
     def _deliver(self, due_by: float) -> None:
         db, name = self._db, self._target.name
-        while (letter := outbox.next_for(db, name)) and letter.due_at <= max(due_by, letter.queued_at):
-            time.sleep(max(letter.due_at - time.time(), 0))
-            with db.turn(f"deliver to {name}", wait=False) as is_ours:
-                if not is_ours or outbox.next_for(db, name) != letter:
+        while (message := outbox.next_for(db, name)) and message.due_at <= max(due_by, message.queued_at):
+            time.sleep(max(message.due_at - time.time(), 0))
+            with db.job_lock(f"deliver to {name}", wait=False) as is_ours:
+                if not is_ours or outbox.next_for(db, name) != message:
                     return
-                outcome = self._attempt(letter._replace(attempts=letter.attempts + 1))
+                outcome = self._attempt(message._replace(attempts=message.attempts + 1))
                 with db.writing():
                     outbox.update(db, outcome)
             if self._target.kind in ("slack", "discord"):
                 time.sleep(CHAT_PACE_SECONDS)
 
-    def _attempt(self, letter: Letter) -> Letter:
+    def _attempt(self, message: OutboxMessage) -> OutboxMessage:
         from streamer.sinks.senders import SendError, send  # httpx is slow to import, and most runs send nothing
 
-        alert = alerts.by_id(self._db, letter.alert)
-        if not alert or time.time() > letter.queued_at + GIVE_UP_AFTER:
-            return letter._replace(state=outbox.FAILED, problem=letter.problem or "too old to send")
+        alert = alerts.by_id(self._db, message.alert)
+        if not alert or time.time() > message.queued_at + GIVE_UP_AFTER:
+            return message._replace(state=outbox.FAILED, problem=message.problem or "too old to send")
         try:
             send(
                 self._target,
                 alert_row(self._db, alert, []),
-                letter.event,
-                f"msg_{counters.get(self._db, 'store'):x}_{letter.alert}_{letter.event}",
+                message.event,
+                f"msg_{counters.get(self._db, 'store'):x}_{message.alert}_{message.event}",
             )
         except SendError as error:
-            log.warning("alert %s did not reach %s: %s", letter.alert, letter.target, error)
-            pause = 2 ** min(letter.attempts, 12) * random.uniform(0.4, 0.6)
+            log.warning("alert %s did not reach %s: %s", message.alert, message.target, error)
+            pause = 2 ** min(message.attempts, 12) * random.uniform(0.4, 0.6)
             due_at = time.time() + max(min(pause, LONGEST_PAUSE), min(error.wait, GIVE_UP_AFTER))
-            return letter._replace(
+            return message._replace(
                 state=outbox.FAILED if error.final else outbox.WAITING, problem=str(error), due_at=due_at
             )
-        return letter._replace(state=outbox.SENT, problem="")
+        return message._replace(state=outbox.SENT, problem="")

@@ -7,7 +7,7 @@ from analyzers.series.columns import DAY
 from analyzers.text.tokenizer import tokenize
 from analyzers.vocabulary.ngrams import Grams, NgramModel
 from analyzers.vocabulary.phrases import find_phrases
-from streamer.model.batch_size import bounded
+from streamer.model.batch_size import first_that_fit
 from streamer.store import backlog, counters, mood, posts, terms
 from streamer.store.database import Database
 from streamer.store.samples import sample
@@ -22,7 +22,7 @@ def language_model(db: Database, query: Query, since: int = 0) -> tuple[NgramMod
     """From a sample of the matching posts, and how many posts each sampled one stands for."""
     with db.reading():
         chosen = sample(db, query, SAMPLE_POSTS, since)
-        texts = bounded(posts.texts(db, chosen.seqs))
+        texts = first_that_fit(posts.texts(db, chosen.seqs))
     return NgramModel(Grams.of(tokenize(texts))), chosen.posts / max(len(texts), 1)
 
 

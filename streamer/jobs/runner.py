@@ -26,7 +26,7 @@ class Job(Protocol):
         """Does all that is left, now that the sources have ended."""
 
 
-def patiently(work: Callable[[], Result], stop: Event) -> Result:
+def retry_while_unavailable(work: Callable[[], Result], stop: Event) -> Result:
     """Waits out a store that is locked, full or out of reach."""
     pause, told = 0.2, ""
     while True:
@@ -50,7 +50,7 @@ def running(jobs: Sequence[Job], stop: Event) -> Iterator[None]:
             while not ending.wait(max(job.interval, min(took, 1))):
                 started = time.monotonic()
                 with suppress(StoreUnavailableError):  # the run is ending, and the work stays in the backlog
-                    patiently(job.tick, ending)
+                    retry_while_unavailable(job.tick, ending)
                 took = time.monotonic() - started
         except BaseException:
             stop.set()
@@ -72,6 +72,7 @@ def finish(jobs: Sequence[Job], stop: Event) -> None:
         for is_last in () if stop.is_set() else (False, True):
             list(
                 threads.map(
-                    lambda job: patiently(job.finish, stop), [job for job in jobs if job.finishes_last == is_last]
+                    lambda job: retry_while_unavailable(job.finish, stop),
+                    [job for job in jobs if job.finishes_last == is_last],
                 )
             )

@@ -3,7 +3,7 @@
 import time
 
 from analyzers.series.columns import DAY
-from streamer.ingest.watermark import frontier, is_reading_backlog
+from streamer.ingest.watermark import is_reading_backlog, watermark
 from streamer.jobs import upkeep
 from streamer.jobs.phrases import discover_phrases
 from streamer.queries import term_counts
@@ -14,14 +14,14 @@ IDLE_SHARE = 10  # slow work waits this many times as long as it took, so that t
 SHORTEST_REST = 5
 
 
-class TrackJob:
+class TermJob:
     interval, finishes_last = 1.0, False
 
     def __init__(self, db: Database, keep: int | None = None) -> None:
         self._db, self._keep, self._rests_until = db, keep, 0.0
 
     def tick(self) -> None:
-        with self._db.turn("track", wait=False) as is_ours:
+        with self._db.job_lock("terms", wait=False) as is_ours:
             if not is_ours:
                 return
             upkeep.merge_small_segments(self._db)
@@ -31,7 +31,7 @@ class TrackJob:
                 self._rests_until = time.time() + max(SHORTEST_REST, IDLE_SHARE * (time.time() - started))
 
     def finish(self) -> None:
-        with self._db.turn("track", wait=True):
+        with self._db.job_lock("terms", wait=True):
             upkeep.merge_small_segments(self._db)
             self._catch_up(most=None)
 
@@ -43,4 +43,4 @@ class TrackJob:
         discover_phrases(db)
         term_counts.count_days(db, backlog.pending(db, "terms"), most)
         if self._keep and mood.total(db):
-            upkeep.prune(db, min(frontier(db, time.time()), int(time.time())) - max(self._keep, DAY))
+            upkeep.prune(db, min(watermark(db, time.time()), int(time.time())) - max(self._keep, DAY))

@@ -10,48 +10,48 @@ from analyzers.series.columns import DAY
 from analyzers.text.language import language_numbers
 from analyzers.text.tokenizer import tokenize
 from streamer.ingest.batches import columns_of
-from streamer.model.batch_size import portions
+from streamer.model.batch_size import batch_slices
 from streamer.model.limits import BATCH_POSTS
 from streamer.queries.term_counts import count_days
 from streamer.store import backlog, counters, mood, posts, segments
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
-from streamer.store.segments import Columns, Outline, Segment
+from streamer.store.segments import Columns, Segment, SegmentHeader
 
 FAN_IN = 8  # this many segments of like size become one
 
 
 def merge_small_segments(db: Database) -> None:
-    tiers: dict[int, list[Outline]] = defaultdict(list)
-    for outline in segments.outlines(db):
-        if outline.present < BATCH_POSTS // 4:
-            tiers[outline.present.bit_length() // 3].append(outline)
+    tiers: dict[int, list[SegmentHeader]] = defaultdict(list)
+    for header in segments.headers(db):
+        if header.present < BATCH_POSTS // 4:
+            tiers[header.present.bit_length() // 3].append(header)
     for tier in tiers.values():
         while len(tier) >= FAN_IN:
-            count = int(np.cumsum([outline.present for outline in tier[:500]]).searchsorted(BATCH_POSTS)) + 1
+            count = int(np.cumsum([header.present for header in tier[:500]]).searchsorted(BATCH_POSTS)) + 1
             rebuild(db, tier[:count])
             del tier[:count]
 
 
 def rebuild_stale_segments(db: Database, most: int | None = None) -> None:
-    for outline in segments.with_gone_posts(db)[:most]:
-        rebuild(db, [outline])
+    for header in segments.with_removed_posts(db)[:most]:
+        rebuild(db, [header])
 
 
-def rebuild(db: Database, outlines: list[Outline]) -> None:
+def rebuild(db: Database, headers: list[SegmentHeader]) -> None:
     """Only the holder of the `track` turn replaces segments, so the slow part needs no lock on the store."""
     with db.reading():
-        old = [Segment(db, outline) for outline in outlines]
+        old = [Segment(db, header) for header in headers]
         kept = [post for segment in old for post in posts.by_seq(db, segment.seqs_within().tolist())]
-    new = [_columns(kept[part]) for part in portions([post.text for post in kept])]
+    new = [_columns(kept[part]) for part in batch_slices([post.text for post in kept])]
     with db.writing():
         segments.replace(db, old, new)
 
 
 def _columns(some: list[StoredPost]) -> Columns:
     batch, languages = tokenize([post.text for post in some]), language_numbers([post.language for post in some])
-    columns = columns_of(batch, posts.marks_of(some), [post.author for post in some], languages)
-    columns.origins["seq"] = [post.seq for post in some]
+    columns = columns_of(batch, posts.ratings_of(some), [post.author for post in some], languages)
+    columns.identities["seq"] = [post.seq for post in some]
     return columns
 
 
@@ -62,12 +62,13 @@ def erase_authors(db: Database, *, whatever_the_time: bool = False) -> int:
     seqs: list[int] = []
     with db.reading():
         for segment in segments.overlapping(db):
-            theirs = np.flatnonzero(is_among(segment.origins["author"], authors))
+            theirs = np.flatnonzero(is_among(segment.identities["author"], authors))
             if len(theirs):
                 in_time = (
-                    segment.marks["time"][theirs] <= limits[authors.searchsorted(segment.origins["author"][theirs])]
+                    segment.ratings["time"][theirs]
+                    <= limits[authors.searchsorted(segment.identities["author"][theirs])]
                 )
-                seqs += segment.origins["seq"][theirs[in_time | whatever_the_time]].tolist()
+                seqs += segment.identities["seq"][theirs[in_time | whatever_the_time]].tolist()
     with db.writing():
         return posts.finish_erasures(db, erased, seqs)
 
@@ -86,10 +87,10 @@ def prune(db: Database, before: int) -> int:
             if not backlog.pending(db, "terms", before):
                 counters.put(db, "pruned_before", before)
     dropped, horizon = 0, counters.get(db, "pruned_before")
-    for outline in segments.outlines(db, until=horizon):
+    for header in segments.headers(db, until=horizon):
         with db.writing():
-            count = posts.drop(db, Segment(db, outline).seqs_within(until=horizon).tolist())
+            count = posts.drop(db, Segment(db, header).seqs_within(until=horizon).tolist())
             counters.add(db, "pruned", count)
-        rebuild(db, [outline])
+        rebuild(db, [header])
         dropped += count
     return dropped

@@ -12,7 +12,7 @@ from streamer.model.limits import BATCH_CHARACTERS
 _LEAST_ROOM = BATCH_CHARACTERS // MOST_POSTS + 1  # that a text takes, so that an index can number a portion's posts
 
 
-def portions(texts: Sequence[str]) -> Iterator[slice]:
+def batch_slices(texts: Sequence[str]) -> Iterator[slice]:
     """Stretches of about equal size."""
     room = np.fromiter(map(len, texts), np.int64, len(texts)).clip(_LEAST_ROOM).cumsum()
     total = int(room.max(initial=0))
@@ -20,6 +20,6 @@ def portions(texts: Sequence[str]) -> Iterator[slice]:
     return starmap(slice, pairwise(np.unique(room.searchsorted(limits, "right")).tolist()))
 
 
-def bounded(texts: list[str], characters: int = BATCH_CHARACTERS) -> list[str]:
+def first_that_fit(texts: list[str], characters: int = BATCH_CHARACTERS) -> list[str]:
     """As many of the first texts as fit."""
     return texts[: bisect_right(list(accumulate(map(len, texts))), characters)]

@@ -78,7 +78,7 @@ class Cursor(Struct):
     source: str
     partition: str = ""
     position: int = 0
-    mark: str = ""  # tells the source whether the position still means the same records
+    fingerprint: str = ""  # tells the source whether the position still means the same records
     latest: int | None = None  # the position of the partition's end
     behind: bool = False  # more is waiting to be read
     event_time: int = 0  # how far its posts have come
@@ -88,7 +88,7 @@ class Cursor(Struct):
 
 
 @dataclass
-class Arrival:
+class SourceBatch:
     """Stored in one transaction, and only if each cursor still stands at its `previous` position."""
 
     posts: Posts = field(default_factory=Posts)

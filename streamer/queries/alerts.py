@@ -6,14 +6,14 @@ from streamer.rows import Alert, Delivery, moment
 from streamer.store import alerts, outbox, posts
 from streamer.store.alerts import StoredAlert
 from streamer.store.database import Database
-from streamer.store.outbox import Letter
+from streamer.store.outbox import OutboxMessage
 
 
 def direction_name(direction: int) -> str:
     return "up" if direction > 0 else "down"
 
 
-def alert_row(db: Database, alert: StoredAlert, letters: list[Letter]) -> Alert:
+def alert_row(db: Database, alert: StoredAlert, messages: list[OutboxMessage]) -> Alert:
     reasons = alert.reasons
     return Alert(
         id=alert.id,
@@ -38,13 +38,13 @@ def alert_row(db: Database, alert: StoredAlert, letters: list[Letter]) -> Alert:
         mood_toward=reasons.mood_toward,
         acknowledged_at=moment(alert.acknowledged_at) if alert.acknowledged_at else None,
         deliveries=[
-            Delivery(letter.target, letter.event, letter.state, letter.attempts, letter.problem)
-            for letter in letters
-            if letter.alert == alert.id
+            Delivery(message.target, message.event, message.state, message.attempts, message.problem)
+            for message in messages
+            if message.alert == alert.id
         ],
     )
 
 
 def listed(db: Database, watch: str | None, window: Window) -> list[Alert]:
-    letters = outbox.letters(db)
-    return [alert_row(db, alert, letters) for alert in alerts.listed(db, watch, window.since, window.until)]
+    messages = outbox.messages(db)
+    return [alert_row(db, alert, messages) for alert in alerts.listed(db, watch, window.since, window.until)]

@@ -12,7 +12,15 @@ from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.search.query import Query
 from analyzers.series.columns import DAY, HOUR, SCORE_UNIT, UNRATED
-from analyzers.series.cycles import FEWEST_STEPS, SIGNIFICANCE, Found, find_cycles, promise, resampled, tamed
+from analyzers.series.cycles import (
+    FEWEST_STEPS,
+    SIGNIFICANCE,
+    FoundCycle,
+    find_cycles,
+    log_scaled,
+    resampled,
+    screening_scores,
+)
 from analyzers.series.periods import NAMED
 from analyzers.series.spectrum import grid_of
 from analyzers.vocabulary.ngrams import is_telling
@@ -32,7 +40,7 @@ LINEAR_POSTS = 10
 log = logging.getLogger(__name__)
 
 
-def _row(term: str, found: Found, zone: tzinfo) -> Cycle:
+def _row(term: str, found: FoundCycle, zone: tzinfo) -> Cycle:
     step = 1 / 24 if found.period.days < 2 else 1
     local = datetime.fromtimestamp(round(found.next_peak // step * step * DAY), UTC)
     peak = moment(local.replace(tzinfo=zone).timestamp())
@@ -135,13 +143,15 @@ def most_cyclic(db: Database, window: Window, limit: int) -> list[Cycle]:
         if not some or known.sum() < FEWEST_STEPS:
             continue
         shares = counts / totals.clip(1).astype("f4")
-        hopes = np.concatenate(
+        screened = np.concatenate(
             [
-                promise(grid_of(times, tamed(part, known, least), known))
+                screening_scores(grid_of(times, log_scaled(part, known, least), known))
                 for part in np.array_split(shares, len(some) // 1000 + 1)
             ]
         )
-        for row in np.argsort(-hopes)[: min(5 * limit + 50, np.sum(hopes > np.log(len(some) / SIGNIFICANCE) - 3))]:
+        for row in np.argsort(-screened)[
+            : min(5 * limit + 50, np.sum(screened > np.log(len(some) / SIGNIFICANCE) - 3))
+        ]:
             rows += [
                 _row(some[row], found, UTC)
                 for found in find_cycles(times, shares[row], known, least=least, tested=len(some))

@@ -39,16 +39,16 @@ def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, 
     until = int(timeline.edges[-1])
     for segment in segments.overlapping(db, since, until):
         first, last = timeline.periods_of(
-            np.array([max(segment.outline.first_time, since), min(segment.outline.last_time, until - 1)])
+            np.array([max(segment.header.first_time, since), min(segment.header.last_time, until - 1)])
         )
         found = [query.matches(segment) for query in queries]
         if not any(marked.any() for marked in found):
             continue
         wanted = segment.within(since, until)
         if not reposts:
-            wanted &= ~segment.marks["repost"]
+            wanted &= ~segment.ratings["repost"]
         for total, marked in zip(sums, found, strict=True):
-            add_moods(segment.marks, marked & wanted, timeline.edges[first + 1 : last + 1], total[first : last + 1])
+            add_moods(segment.ratings, marked & wanted, timeline.edges[first + 1 : last + 1], total[first : last + 1])
     return sums
 
 

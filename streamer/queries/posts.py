@@ -38,17 +38,15 @@ def search(
     """Posts of the same second are ordered by content, so that two stores of one feed list them alike."""
     wanted, found = None if limit is None else offset + limit, [np.empty((2, 0), np.int64)]
     with db.reading():
-        for outline in sorted(
-            segments.outlines(db, window.since, window.until), key=lambda outline: -outline.last_time
-        ):
-            segment = segments.Segment(db, outline)
-            if wanted and found[0].shape[1] == wanted and outline.last_time < found[0][0, -1] >> 31:
+        for header in sorted(segments.headers(db, window.since, window.until), key=lambda header: -header.last_time):
+            segment = segments.Segment(db, header)
+            if wanted and found[0].shape[1] == wanted and header.last_time < found[0][0, -1] >> 31:
                 break
             if (marked := query.matches(segment) if query else np.ones(segment.size, bool)).any():
                 marked &= segment.within(window.since, window.until)
-                marked &= segment.marks["label"] == LABELS.index(label) if label else True
-                marks, origins = segment.marks.compress(marked), segment.origins.compress(marked)
-                found.append(np.array([event_keys(marks, origins), origins["seq"]]))
+                marked &= segment.ratings["label"] == LABELS.index(label) if label else True
+                ratings, identities = segment.ratings.compress(marked), segment.identities.compress(marked)
+                found.append(np.array([event_keys(ratings, identities), identities["seq"]]))
                 if wanted:
                     found = [_newest(found, wanted)]
     seqs = _newest(found, wanted)[1, offset:]

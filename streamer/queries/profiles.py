@@ -8,7 +8,7 @@ from analyzers.search.query import Author as AuthorCondition
 from analyzers.search.query import Phrases, wanted
 from analyzers.search.query_parser import author_keys, parse
 from analyzers.series.changes import Change
-from analyzers.series.columns import BLOCK, DAY, MINUTE, TALLY
+from analyzers.series.columns import DAY, MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from streamer.queries.alerts import direction_name
 from streamer.queries.mood import mean_of
 from streamer.queries.posts import search
@@ -17,15 +17,15 @@ from streamer.queries.timeline import Window
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
 from streamer.store import models, mood
 from streamer.store.database import Database
-from streamer.store.time_slices import STRETCH_POSTS, Stretch, grouped, periods_with_posts
-from streamer.watches.series import HISTORY, TERM, Series, author_series, series_of
+from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
+from streamer.watches.series import EPOCH_SECONDS, HISTORY_SECONDS, Series, author_series, series_of
 
 
 def _tally(db: Database, series: Series, since: int) -> Array:
     tallies = [np.empty(0, TALLY)]
-    for group in grouped(db, periods_with_posts(db, BLOCK, since), BLOCK, STRETCH_POSTS):
-        stretch = Stretch(db, group[0], group[-1] + BLOCK, [series.query], matching_only=True)
-        tallies.append(series.tally(stretch, stretch.matches[0]))
+    for group in grouped(db, periods_with_posts(db, TALLY_BLOCK_SECONDS, since), TALLY_BLOCK_SECONDS, SLICE_POSTS):
+        time_slice = TimeSlice(db, group[0], group[-1] + TALLY_BLOCK_SECONDS, [series.query], matching_only=True)
+        tallies.append(series.tally(time_slice, time_slice.matches[0]))
     return np.concatenate(tallies)
 
 
@@ -77,7 +77,7 @@ def _wider(db: Database, watch: Watch) -> list[str]:
 
 def preview(db: Database, watch: Watch) -> Preview:
     """Over the last twelve weeks of the feed."""
-    since = mood.extent(db)[1] - HISTORY - TERM
+    since = mood.extent(db)[1] - HISTORY_SECONDS - EPOCH_SECONDS
     every = series_of(watch)
     tallies = [_tally(db, series, since) for series in every]
     whole = np.concatenate(tallies) if every[0].author else tallies[0]

@@ -4,7 +4,7 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.search.query import Phrases, wanted
-from analyzers.series.columns import BLOCK, DAY, HOUR, MINUTE, NO_AUTHOR
+from analyzers.series.columns import DAY, HOUR, MINUTE, NO_AUTHOR, TALLY_BLOCK_SECONDS
 from analyzers.series.shifts import REFERENCE
 from analyzers.text.tokenizer import fold
 from analyzers.vocabulary.drivers import driving_terms, looks_copied, varied_examples
@@ -13,7 +13,7 @@ from streamer.rows import Driver
 from streamer.store import posts, watches
 from streamer.store.alerts import Reasons, StoredAlert
 from streamer.store.database import Database
-from streamer.store.time_slices import Stretch, spread
+from streamer.store.time_slices import TimeSlice, spread
 from streamer.watches.series import Series
 
 SAMPLE, PARSED = 3000, 400  # posts on each side
@@ -25,21 +25,23 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
         return Reasons(until)
     since, last = _span(db, series, alert, until)
     with db.reading():
-        stretch = Stretch(db, since - since % BLOCK, last, [series.query], matching_only=True)
-        numbers = stretch.matches[0]
-        times, heard = stretch.marks["time"], series.heard(stretch, numbers)
-        counted = heard if alert.measure == "mood" else np.ones(len(numbers), bool)
+        time_slice = TimeSlice(db, since - since % TALLY_BLOCK_SECONDS, last, [series.query], matching_only=True)
+        numbers = time_slice.matches[0]
+        times, is_voice = time_slice.ratings["time"], series.is_voice(time_slice, numbers)
+        counted = is_voice if alert.measure == "mood" else np.ones(len(numbers), bool)
         evidence = counted & (times >= alert.started_at) & (times < alert.detected_at)
 
         def sample(chosen: Array) -> list[posts.StoredPost]:
-            seqs = stretch.origins["seq"][chosen]
+            seqs = time_slice.identities["seq"][chosen]
             return posts.by_seq(db, seqs[spread(len(seqs), SAMPLE)].tolist())
 
         during = sample(counted & (times >= alert.started_at))
-        before = sample(heard & (times >= since) & (times < alert.started_at))
+        before = sample(is_voice & (times >= since) & (times < alert.started_at))
         originals = [
             post.text
-            for post in sample(~stretch.marks["repost"] & (times >= alert.started_at) & (times < alert.detected_at))
+            for post in sample(
+                ~time_slice.ratings["repost"] & (times >= alert.started_at) & (times < alert.detected_at)
+            )
         ]
     texts, scores = [post.text for post in during + before], np.array([post.score or 0 for post in during + before])
     pulls = alert.direction * (scores - alert.before) if alert.measure == "mood" else np.ones(len(texts))
@@ -59,7 +61,7 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
         targets=targets,
         mood_toward=toward,
         posts=int(evidence.sum()),
-        authors=len(np.setdiff1d(stretch.origins["author"][evidence], [NO_AUTHOR])),
+        authors=len(np.setdiff1d(time_slice.identities["author"][evidence], [NO_AUTHOR])),
         drivers=[Driver(term, round(alert.direction * shift, 4), count) for term, shift, count in shifts],
         examples=[during[number].id for number in examples],
         campaign=looks_copied(originals, [post.text for post in before]),

@@ -7,7 +7,7 @@ from analyzers.search.query import All, Phrases
 from analyzers.text.tokenizer import fold, tokenize
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.vectors import FEWEST_USES, Vectors, learn_vectors
-from streamer.model.batch_size import bounded
+from streamer.model.batch_size import first_that_fit
 from streamer.rows import ProposedWord, Related
 from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts, terms
@@ -27,7 +27,7 @@ def _vectors(db: Database, wanted: list[str]) -> Vectors:
         own = sample(db, Phrases.of(*wanted), POSTS_OF_A_TERM).seqs if wanted else []
         texts = posts.texts(db, own) + posts.texts(db, sorted(set(sample(db, All([]), SAMPLE_POSTS).seqs) - set(own)))
         phrases = [phrase.term for phrase in terms.phrases(db)]
-    return learn_vectors(tokenize(bounded(texts)), [*wanted, *phrases])
+    return learn_vectors(tokenize(first_that_fit(texts)), [*wanted, *phrases])
 
 
 def related(db: Database, wanted: list[str], limit: int) -> list[Related]:
@@ -53,9 +53,9 @@ def related(db: Database, wanted: list[str], limit: int) -> list[Related]:
 def proposed_words(db: Database, limit: int) -> list[ProposedWord]:
     """Words that the lexicon lacks, whose nearest neighbours it has and agrees on."""
     vectors = _vectors(db, [])
-    batch = default_analyzer().reader.read(vectors.terms)
+    batch = default_analyzer().annotator.read(vectors.terms)
     valences = np.array(
-        [batch.notes.valence[first:last].sum() for first, last in zip(batch.starts, batch.ends, strict=True)]
+        [batch.annotations.valence[first:last].sum() for first, last in zip(batch.starts, batch.ends, strict=True)]
     )
     proposed = []
     for row in np.flatnonzero((valences == 0) & (vectors.counts >= 2 * FEWEST_USES)):

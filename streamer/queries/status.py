@@ -16,7 +16,7 @@ MOST_STOPPED = 10  # of sources that no run is reading, only the latest are show
 def _partition(health: Health, now: float) -> Partition:
     cursor = health.cursor
     lag = None if cursor.latest is None else max(cursor.latest - cursor.position, 0)
-    is_finished_file = bool(cursor.mark) and not cursor.partition and not cursor.behind
+    is_finished_file = bool(cursor.fingerprint) and not cursor.partition and not cursor.behind
     if is_finished_file or now - cursor.seen_at > ACTIVE_SECONDS:
         state = "stopped"
     elif cursor.problem:
@@ -28,14 +28,14 @@ def _partition(health: Health, now: float) -> Partition:
     return Partition(cursor.source, cursor.partition, cursor.position, lag, state, cursor.problem)
 
 
-def _target(name: str, letters: list[outbox.Letter]) -> TargetHealth:
-    states = [letter.state for letter in letters]
-    current = next((letter for letter in letters if letter.state == outbox.WAITING), letters[-1])
+def _target(name: str, messages: list[outbox.OutboxMessage]) -> TargetHealth:
+    states = [message.state for message in messages]
+    current = next((message for message in messages if message.state == outbox.WAITING), messages[-1])
     return TargetHealth(name, states.count(outbox.WAITING), states.count(outbox.FAILED), current.problem)
 
 
 def status(db: Database) -> Status:
-    now, (first, last), letters = time.time(), mood.extent(db), outbox.letters(db)
+    now, (first, last), messages = time.time(), mood.extent(db), outbox.messages(db)
     healths = cursors.health(db)
     recent = list(
         dict.fromkeys(health.cursor.source for health in sorted(healths, key=lambda health: -health.cursor.seen_at))
@@ -46,8 +46,8 @@ def status(db: Database) -> Status:
         if (part := _partition(health, now)).state != "stopped" or part.source in recent[:MOST_STOPPED]
     ]
     targets = [
-        _target(name, [letter for letter in letters if letter.target == name])
-        for name in sorted({letter.target for letter in letters})
+        _target(name, [message for message in messages if message.target == name])
+        for name in sorted({message.target for message in messages})
     ]
     problems = [
         f"{part.source} {part.partition}".strip() + f": {part.problem or 'stalled'}"

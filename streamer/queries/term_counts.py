@@ -22,11 +22,11 @@ def count_periods(db: Database, starts: Array, ends: Array) -> list[TermCounts]:
 
     def parts() -> Iterator[Part]:
         for segment in segments.overlapping(db, int(starts[0]), int(ends[-1])):
-            times = segment.marks["time"]
+            times = segment.ratings["time"]
             periods = starts.searchsorted(times, "right") - 1
             periods[~segment.within() | (times >= ends[periods])] = -1
             if periods.max() >= 0:
-                yield Part(segment.whole_index(), segment.marks, periods)
+                yield Part(segment.whole_index(), segment.ratings, periods)
 
     with db.reading():
         return count_terms(parts, len(starts), [phrase.term for phrase in terms.phrases(db)])

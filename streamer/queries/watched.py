@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.columns import BLOCK, MINUTE, SCORE_UNIT
+from analyzers.series.columns import MINUTE, SCORE_UNIT, TALLY_BLOCK_SECONDS
 from analyzers.series.shifts import MoodDetector
 from streamer.queries.mood import mean_of
 from streamer.queries.timeline import Timeline
@@ -11,15 +11,15 @@ from streamer.rows import Watch, Watched, moment
 from streamer.store import alerts, models, watches
 from streamer.store.database import Database
 from streamer.watches.reconciler import change_of
-from streamer.watches.series import TERM, series_of
+from streamer.watches.series import EPOCH_SECONDS, series_of
 
-LONGEST_BAND = 4 * TERM
+LONGEST_BAND = 4 * EPOCH_SECONDS
 
 
 def watched(db: Database, watch: Watch, timeline: Timeline, *, band: bool) -> list[Watched]:
     since, until, subject = int(timeline.edges[0]), int(timeline.edges[-1]), series_of(watch)[0].author
     band &= until - since <= LONGEST_BAND
-    tally = watches.tally(db, watch.name, subject, since - (TERM if band else BLOCK), until)
+    tally = watches.tally(db, watch.name, subject, since - (EPOCH_SECONDS if band else TALLY_BLOCK_SECONDS), until)
 
     def summed(minutes: Array, values: Array) -> Array:
         return np.diff(np.append(0, values.cumsum())[minutes.searchsorted(timeline.edges // MINUTE)])

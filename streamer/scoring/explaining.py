@@ -8,7 +8,7 @@ from msgspec import structs
 
 from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array, ranges, softmax
-from analyzers.sentiment.aspects import find_targets
+from analyzers.sentiment.aspects import find_aspects
 from analyzers.sentiment.blend import shipped_bayes
 from analyzers.sentiment.lexicon import RULES, LexiconModel
 from analyzers.syntax.cky import Chart
@@ -36,7 +36,7 @@ def explanations(analyzer: Analyzer, analysis: Analysis, scores: list[Score], *,
     english = np.flatnonzero(is_english)
     texts = [scores[post].text for post in english]
     # This also corrects the tags, which scoring had taken as the HMM gave them.
-    targets = find_targets(batch.only(english), texts, analyzer.models[ENGLISH])
+    targets = find_aspects(batch.only(english), texts, analyzer.models[ENGLISH])
     rows, readings, chart = [], [], Chart(parser().grammar) if trees else None
     for post, score in enumerate(scores):
         readings.append(
@@ -72,28 +72,28 @@ class _Reading(NamedTuple):
 
     def tokens(self, span: range, weights: Array, bayes: Array) -> list[Token]:
         """A hashtag stands for the words in it, and takes their weights."""
-        kinds, notes, shown = self.batch.tokens.kind, self.batch.notes, list[Token]()
+        kinds, annotations, shown = self.batch.tokens.kind, self.batch.annotations, list[Token]()
         for i in span:
             if kinds[i] == HASHTAG_WORD:
                 shown[-1].words = [*shown[-1].words, self.spellings[i]]
             else:
-                tag = TAGS[notes.tag[i]] if self.is_english else "FW"
+                tag = TAGS[annotations.tag[i]] if self.is_english else "FW"
                 base = lemma(self.spellings[i], tag) if self.is_english and kinds[i] == WORD else self.spellings[i]
                 shown.append(Token(self.piece(i, i), tag, base or self.piece(i, i), 0))
             token = shown[-1]
             token.weight, token.lexicon, token.bayes = (
                 round(old + float(new[i]), 3)
-                for old, new in ((token.weight, weights), (token.lexicon, notes.valence), (token.bayes, bayes))
+                for old, new in ((token.weight, weights), (token.lexicon, annotations.valence), (token.bayes, bayes))
             )
             token.rules = [
-                rule for bit, rule in enumerate(RULES) if int(notes.rules[i]) >> bit & 1 or rule in token.rules
+                rule for bit, rule in enumerate(RULES) if int(annotations.rules[i]) >> bit & 1 or rule in token.rules
             ]
         return shown
 
     def structure(self, span: range, chart: Chart | None) -> tuple[list[Chunk], list[str], str | None]:
         """A sentence's chunks, its names, and its tree in brackets if there is a chart to parse it in."""
         numbers = [i for i in span if self.is_english and is_grammatical(self.batch.tokens.kind[i])]
-        words, tags = [self.spellings[i] for i in numbers], [TAGS[self.batch.notes.tag[i]] for i in numbers]
+        words, tags = [self.spellings[i] for i in numbers], [TAGS[self.batch.annotations.tag[i]] for i in numbers]
         cased = [self.piece(i, i) for i in numbers]
         chunks = [
             Chunk(kind, self.piece(numbers[first], numbers[last]))

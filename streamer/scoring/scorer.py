@@ -7,7 +7,7 @@ from itertools import repeat
 from pathlib import Path
 
 from analyzers import models as shipped
-from analyzers.analysis import Analysis, Analyzer, Model, Reader
+from analyzers.analysis import Analysis, Analyzer, Annotator, Model
 from analyzers.errors import MoodwatchError
 from analyzers.learning.saved import load_model
 from analyzers.sentiment.blend import Blend, shipped_bayes
@@ -15,9 +15,9 @@ from analyzers.sentiment.lexicon import LexiconModel
 from analyzers.series.columns import LABELS, SCORE_UNIT, UNRATED
 from analyzers.text.characters import composed
 from analyzers.text.language import CODES, ENGLISH
-from streamer.model.batch_size import portions
+from streamer.model.batch_size import batch_slices
 from streamer.rows import Explanation, Score
-from streamer.scoring.user_lexicon import read_own_words
+from streamer.scoring.user_lexicon import read_user_lexicon
 
 BUILT_IN: dict[str, Callable[[], Model]] = {"default": Blend.load, "lexicon": LexiconModel, "nb": shipped_bayes}
 
@@ -36,7 +36,7 @@ class Scorer:
     """
 
     def __init__(self, *models: str | Path, lexicon: str | Path | Mapping[str, float] | None = None) -> None:
-        self._own_words = read_own_words(Path(lexicon)) if isinstance(lexicon, str | Path) else dict(lexicon or {})
+        self._own_words = read_user_lexicon(Path(lexicon)) if isinstance(lexicon, str | Path) else dict(lexicon or {})
         self._names: dict[str, str | Path] = {ENGLISH: "default"}
         by_language: dict[str, Model] = {}
         for name in models:
@@ -44,7 +44,7 @@ class Scorer:
             by_language[language], self._names[language] = model, name
         if ENGLISH not in by_language:
             by_language[ENGLISH] = Blend.load()
-        self.analyzer = Analyzer(by_language, Reader(self._own_words))
+        self.analyzer = Analyzer(by_language, Annotator(self._own_words))
 
     @cached_property
     def description(self) -> str:
@@ -66,7 +66,7 @@ class Scorer:
     def score_many(self, texts: Iterable[str], languages: Sequence[str] = ()) -> list[Score]:
         """One row for each text. `languages`, where not empty, are believed."""
         rows = []
-        for some, stated in _in_portions(texts, languages):
+        for some, stated in _in_batches(texts, languages):
             rows += scores_of(self.analyzer.analyze(list(map(composed, some)), stated), some)
         return rows
 
@@ -79,13 +79,13 @@ class Scorer:
         from streamer.scoring.explaining import explanations
 
         rows = []
-        for some, stated in _in_portions(texts, languages):
+        for some, stated in _in_batches(texts, languages):
             analysis = self.analyzer.analyze(some, stated)
             rows += explanations(self.analyzer, analysis, scores_of(analysis, some), trees=trees)
         return rows
 
 
-def _in_portions(texts: Iterable[str], languages: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
+def _in_batches(texts: Iterable[str], languages: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
     if isinstance(texts, str):
         raise MoodwatchError("give a list of texts; `score` and `explain` take a single one")
     listed, stated = list(texts), list(languages)
@@ -94,7 +94,7 @@ def _in_portions(texts: Iterable[str], languages: Sequence[str]) -> Iterator[tup
         raise MoodwatchError(f'text {number} is {listed[number]!r:.40}, not a string; give "" for a missing one')
     if stated and len(stated) != len(listed):
         raise MoodwatchError(f"there are {len(listed)} texts and {len(stated)} languages; give one for each, or none")
-    return ((listed[part], stated[part]) for part in portions(listed))
+    return ((listed[part], stated[part]) for part in batch_slices(listed))
 
 
 def scores_of(analysis: Analysis, texts: Sequence[str]) -> list[Score]:

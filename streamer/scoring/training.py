@@ -11,7 +11,7 @@ from msgspec import Struct
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedGroupKFold
 
-from analyzers.analysis import Model, Reader
+from analyzers.analysis import Annotator, Model
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.learning import learners
@@ -19,7 +19,7 @@ from analyzers.learning.saved import read_header
 from analyzers.sentiment.blend import Blend
 from analyzers.sentiment.features import extract
 from analyzers.series.columns import LABELS, UNRATED
-from analyzers.series.voices import wordings
+from analyzers.series.voices import text_keys
 from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, language_code
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
@@ -48,17 +48,17 @@ class Evaluation(Struct):
 
 
 class Trainer:
-    def __init__(self, examples: Labelled, language: str | None, reader: Reader, most_features: int) -> None:
+    def __init__(self, examples: Labelled, language: str | None, annotator: Annotator, most_features: int) -> None:
         """Without a `language`, the one that most of the texts are in."""
         self.language = language_code(language) if language else _commonest_language(examples.texts)
         if self.language == UNDETERMINED:
             raise MoodwatchError("name the language of the posts with --language and a two-letter code, such as es")
-        self._examples, self._reader, self._most_features = examples, reader, most_features
-        self._batch = reader.read(examples.texts, self.language)
+        self._examples, self._annotator, self._most_features = examples, annotator, most_features
+        self._batch = annotator.read(examples.texts, self.language)
         if not len(extract(self._batch).values):
             raise MoodwatchError("the texts have no words to learn from")
         # The lowest keys are a sample of the texts that any overlapping set would draw too.
-        self.fingerprint: list[int] = np.unique(wordings(self._batch))[:FINGERPRINT_TEXTS].tolist()
+        self.fingerprint: list[int] = np.unique(text_keys(self._batch))[:FINGERPRINT_TEXTS].tolist()
 
     def train(self, learner: str, chosen: Array | None = None) -> Model:
         """The learner `adapt` corrects the default model."""
@@ -101,13 +101,13 @@ class Trainer:
         labels, count = self._examples.labels, folds or HELD_OUT_FOLDS
         if (fewest := min(Counter(labels.tolist()).values())) < count:
             raise MoodwatchError(f"the smallest class has {fewest} posts, and splitting needs {count} of each")
-        groups = wordings(self._batch) % 2000  # the splitter takes time for each group
+        groups = text_keys(self._batch) % 2000  # the splitter takes time for each group
         return list(StratifiedGroupKFold(count, shuffle=True, random_state=0).split(labels, labels, groups))[
             : folds or 1
         ]
 
     def _read(self, posts: Array) -> Batch:
-        return self._reader.read([self._examples.texts[post] for post in posts], self.language)
+        return self._annotator.read([self._examples.texts[post] for post in posts], self.language)
 
     def _evaluation(self, name: str, tests: list[tuple[Model, Array]], features: dict[str, list[str]]) -> Evaluation:
         for model, test in tests:

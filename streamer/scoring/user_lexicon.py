@@ -18,7 +18,7 @@ _ENTRY = re.compile(rf'"?(.+?)"?\s*(?:[,;\t|=:]\s*"?({_VALUE})"?(?:[,;\t|].*)?| 
 log = logging.getLogger(__name__)
 
 
-def read_own_words(path: Path) -> dict[str, float]:
+def read_user_lexicon(path: Path) -> dict[str, float]:
     """Lines above the first entry that are none themselves are taken for a title or a header."""
     valences: dict[str, float] = {}
     for number, line in enumerate(read_lines(path), 1):

@@ -16,14 +16,14 @@ SECRET_VARIABLE = "MOODWATCH_WEBHOOK_SECRET"  # noqa: S105
 
 
 @dataclass(frozen=True)
-class Target:
+class Destination:
     name: str
     kind: str
     url: str = field(repr=False)
     key: bytes = field(default=b"", repr=False)  # signs a webhook
 
     @classmethod
-    def of(cls, url: str, name: str = "", kind: str = "", secret: str = "") -> "Target":
+    def of(cls, url: str, name: str = "", kind: str = "", secret: str = "") -> "Destination":
         """`${VARIABLE}` in the URL or secret is taken from the environment."""
         url, secret = _expanded(url), _expanded(secret) or os.environ.get(SECRET_VARIABLE, "")
         try:
@@ -46,9 +46,11 @@ class Target:
         return cls(name, kind, url, _key(secret, name) if kind == "webhook" else b"")
 
 
-def configured(tables: Mapping[str, Mapping[str, str]], urls: tuple[str, ...]) -> list[Target]:
+def configured(tables: Mapping[str, Mapping[str, str]], urls: tuple[str, ...]) -> list[Destination]:
     """From the config file's `[targets.NAME]` tables, and from `--notify`."""
-    return [Target.of(name=name, **table) for name, table in tables.items()] + [Target.of(url) for url in urls]
+    return [Destination.of(name=name, **table) for name, table in tables.items()] + [
+        Destination.of(url) for url in urls
+    ]
 
 
 def _kind_at(host: str) -> str:

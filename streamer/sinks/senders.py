@@ -13,7 +13,7 @@ from msgspec import json
 
 from streamer.rows import Alert, PostRow, moment
 from streamer.sinks import messages
-from streamer.sinks.destinations import Target
+from streamer.sinks.destinations import Destination
 
 TIMEOUT_SECONDS = 15
 _BODIES = {"webhook": messages.webhook_body, "slack": messages.slack_body, "discord": messages.discord_body}
@@ -27,11 +27,11 @@ class SendError(Exception):
         self.final, self.wait = final, wait
 
 
-def send(target: Target, alert: Alert, event: str, message_id: str) -> None:
-    (_mail if target.kind == "email" else _post)(target, alert, event, message_id)
+def send(destination: Destination, alert: Alert, event: str, message_id: str) -> None:
+    (_mail if destination.kind == "email" else _post)(destination, alert, event, message_id)
 
 
-def send_test(target: Target) -> str | None:
+def send_test(destination: Destination) -> str | None:
     """What went wrong, if anything did."""
     now = moment(time.time())
     text = "This is a test alert from moodwatch. Nothing has changed."
@@ -53,26 +53,30 @@ def send_test(target: Target) -> str | None:
         state="open",
     )
     try:
-        send(target, alert, "test", f"msg_test_{time.time_ns()}")
+        send(destination, alert, "test", f"msg_test_{time.time_ns()}")
     except SendError as error:
         return str(error)
     return None
 
 
-def _post(target: Target, alert: Alert, event: str, message_id: str) -> None:
-    body, now = _BODIES[target.kind](alert, event), int(time.time())
+def _post(destination: Destination, alert: Alert, event: str, message_id: str) -> None:
+    body, now = _BODIES[destination.kind](alert, event), int(time.time())
     headers = {
         "content-type": "application/json",
         "user-agent": "moodwatch",
         "webhook-id": message_id,
         "webhook-timestamp": str(now),
     }
-    if target.key:
-        digest = hmac.digest(target.key, f"{message_id}.{now}.".encode() + body, "sha256")
+    if destination.key:
+        digest = hmac.digest(destination.key, f"{message_id}.{now}.".encode() + body, "sha256")
         headers["webhook-signature"] = f"v1,{base64.b64encode(digest).decode()}"
     try:
         # Without `wait`, Discord reports success even for a message that it did not keep.
-        url = httpx.URL(target.url).copy_merge_params({"wait": "true"}) if target.kind == "discord" else target.url
+        url = (
+            httpx.URL(destination.url).copy_merge_params({"wait": "true"})
+            if destination.kind == "discord"
+            else destination.url
+        )
         with httpx.stream("POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS) as response:
             if not response.is_success:
                 raise SendError(
@@ -94,8 +98,8 @@ def _retry_after(response: httpx.Response) -> float:
         return 0
 
 
-def _mail(target: Target, alert: Alert, event: str, message_id: str) -> None:
-    parts, tls = urlsplit(target.url), ssl.create_default_context()
+def _mail(destination: Destination, alert: Alert, event: str, message_id: str) -> None:
+    parts, tls = urlsplit(destination.url), ssl.create_default_context()
     host, query = parts.hostname or "", parse_qs(parts.query.replace("+", "%2B"))
     recipients = [address for listed in query["to"] for address in listed.split(",")]
     message = messages.email_message(alert, event, message_id, query.get("from", recipients)[0], recipients)

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, run_starts
-from analyzers.series.columns import BLOCK, DAY
+from analyzers.series.columns import DAY, TALLY_BLOCK_SECONDS
 from streamer.store import counters
 from streamer.store.database import Database
 
 Job = Literal["alerts", "terms"]
-PERIODS: dict[Job, int] = {"alerts": BLOCK, "terms": DAY}
+PERIODS: dict[Job, int] = {"alerts": TALLY_BLOCK_SECONDS, "terms": DAY}
 
 
 class Pending(NamedTuple):

@@ -11,7 +11,7 @@ from streamer.store.database import Database
 GAP_MEMORY = 7 * 86400  # seconds over which the longest gap between arrivals fades
 
 
-class OvertakenError(Exception):
+class CursorConflictError(Exception):
     """A cursor is not where the batch began: another run has stored from there on."""
 
 
@@ -38,7 +38,7 @@ def move(db: Database, previous: int, cursor: Cursor) -> None:
     )
     position, arrived_at, moved_at, usual_gap = found[0] if found else (previous, 0, time.time(), -30)
     if position != previous:
-        raise OvertakenError
+        raise CursorConflictError
     if position != cursor.position or not cursor.behind:
         moved_at = time.time()
     if 0 < arrived_at < cursor.arrived_at:

@@ -88,11 +88,11 @@ class Database(ABC):
         """A steady view of the store, which holds up no writer."""
 
     @abstractmethod
-    def turn(self, job: str, *, wait: bool) -> AbstractContextManager[bool]:
+    def job_lock(self, job: str, *, wait: bool) -> AbstractContextManager[bool]:
         """Whether this caller, alone among all processes, may do the job. A dead process's turn ends with it."""
 
     @abstractmethod
-    def tidy(self, *, now: bool = False) -> None:
+    def checkpoint(self, *, now: bool = False) -> None:
         """Keeps the database's own log bounded. With `now`, it is emptied of all that has been erased."""
 
     def value(self, sql: str, *values: Any) -> Any:

@@ -13,13 +13,13 @@ _ADD = f"""
 """
 
 
-def add(db: Database, marks: Array, sign: int = 1) -> None:
+def add(db: Database, ratings: Array, sign: int = 1) -> None:
     from analyzers.series.sums import add_moods  # it loads numba, which readers of the rollups can do without
 
     for span in (MINUTE, HOUR):
-        numbers = np.unique(marks["time"] // span).astype(np.int64)
+        numbers = np.unique(ratings["time"] // span).astype(np.int64)
         sums = np.zeros((len(numbers), len(MOOD_COLUMNS)), np.int64)
-        add_moods(marks, np.ones(len(marks), bool), numbers[1:] * span, sums)
+        add_moods(ratings, np.ones(len(ratings), bool), numbers[1:] * span, sums)
         rows = np.column_stack([np.full(len(numbers), span), numbers * span, sign * sums])
         db.execute_many(_ADD, rows.tolist())
         if sign < 0:

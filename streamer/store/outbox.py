@@ -9,7 +9,7 @@ OPENED, ENDED = "opened", "ended"
 WAITING, SENT, FAILED = "waiting", "sent", "failed"
 
 
-class Letter(NamedTuple):
+class OutboxMessage(NamedTuple):
     alert: str
     target: str
     event: str
@@ -21,26 +21,26 @@ class Letter(NamedTuple):
 
 
 def queue(db: Database, alert: str, targets: list[str], event: str) -> None:
-    letters = [Letter(alert, target, event, time.time(), time.time()) for target in targets]
-    db.execute_many("INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", letters)
+    messages = [OutboxMessage(alert, target, event, time.time(), time.time()) for target in targets]
+    db.execute_many("INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", messages)
 
 
-def letters(db: Database) -> list[Letter]:
-    return [Letter(*row) for row in db.rows("SELECT * FROM outbox ORDER BY queued_at, event DESC")]
+def messages(db: Database) -> list[OutboxMessage]:
+    return [OutboxMessage(*row) for row in db.rows("SELECT * FROM outbox ORDER BY queued_at, event DESC")]
 
 
-def next_for(db: Database, target: str) -> Letter | None:
+def next_for(db: Database, target: str) -> OutboxMessage | None:
     """A target gets its letters in order, so that no alert ends before it has opened."""
     rows = db.rows(
         "SELECT * FROM outbox WHERE target = ? AND state = ? ORDER BY queued_at, event DESC LIMIT 1", target, WAITING
     )
-    return Letter(*rows[0]) if rows else None
+    return OutboxMessage(*rows[0]) if rows else None
 
 
-def update(db: Database, letter: Letter) -> None:
+def update(db: Database, message: OutboxMessage) -> None:
     db.execute(
         "UPDATE outbox SET due_at = ?, attempts = ?, state = ?, problem = ? WHERE alert = ? AND target = "
         "? AND event = ?",
-        *letter[4:],
-        *letter[:3],
+        *message[4:],
+        *message[:3],
     )

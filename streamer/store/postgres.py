@@ -171,7 +171,7 @@ class Postgres(Database):
                 raise
 
     @contextmanager
-    def turn(self, job: str, *, wait: bool) -> Iterator[bool]:
+    def job_lock(self, job: str, *, wait: bool) -> Iterator[bool]:
         """The lock is on the thread's own connection, so whoever has lost it cannot write either."""
         if self.value(f"SELECT pg_{'' if wait else 'try_'}advisory_lock({_lock(job)})") is False:
             yield False
@@ -187,7 +187,7 @@ class Postgres(Database):
                         self.execute(f"RESET {limit}")
                     self.execute(f"SELECT pg_advisory_unlock({_lock(job)})")
 
-    def tidy(self, *, now: bool = False) -> None:
+    def checkpoint(self, *, now: bool = False) -> None:
         """The server bounds its own log."""
         if now:
             self.execute("VACUUM posts, postings, segments, term_days, rejects")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.columns import ABSENT, LABELS, MARK, SCORE_UNIT, UNRATED
+from analyzers.series.columns import ABSENT, LABELS, RATING, SCORE_UNIT, UNRATED
 from analyzers.text.characters import composed
 from streamer.model.events import Posts
 from streamer.store import backlog, counters, mood, segments
@@ -58,44 +58,44 @@ def texts(db: Database, seqs: Sequence[int]) -> list[str]:
     return [text for _, text in sorted(db.rows_among("SELECT seq, text FROM posts WHERE seq IN", seqs))]
 
 
-def marks_of(posts: Sequence[StoredPost]) -> Array:
+def ratings_of(posts: Sequence[StoredPost]) -> Array:
     return np.array(
         [
             (post.created_at, round((post.score or 0) * SCORE_UNIT), LABELS.index(post.label), bool(post.repost_of))
             for post in posts
         ],
-        MARK,
+        RATING,
     )
 
 
-def rating_columns(marks: Array) -> dict[str, Sequence[Any]]:
-    scores = np.where(marks["label"] == UNRATED, -1, marks["score"] + SCORE_UNIT)
-    return {"label": _LABELS[marks["label"]].tolist(), "score": _SCORES[scores].tolist()}
+def rating_columns(ratings: Array) -> dict[str, Sequence[Any]]:
+    scores = np.where(ratings["label"] == UNRATED, -1, ratings["score"] + SCORE_UNIT)
+    return {"label": _LABELS[ratings["label"]].tolist(), "score": _SCORES[scores].tolist()}
 
 
 def add(db: Database, scored: Scored) -> int:
     """Stores the posts that are new, and returns how many were."""
-    table, (marks, origins, blocks) = scored.table, scored.columns
-    marks, origins = marks.copy(), origins.copy()  # the transaction may be tried again
-    first = counters.take_seqs(db, len(marks))
-    origins["seq"] = np.arange(first, first + len(marks))
-    edited = _make_way_for_edits(db, table)
-    inserted = db.insert_new("posts", {"seq": range(first, first + len(marks)), **table})
-    if inserted < len(marks):
+    table, (ratings, identities, blocks) = scored.table, scored.columns
+    ratings, identities = ratings.copy(), identities.copy()  # the transaction may be tried again
+    first = counters.take_seqs(db, len(ratings))
+    identities["seq"] = np.arange(first, first + len(ratings))
+    edited = _remove_edited(db, table)
+    inserted = db.insert_new("posts", {"seq": range(first, first + len(ratings)), **table})
+    if inserted < len(ratings):
         inserted += _add_namesakes(db, first, table)
-    refused = _take_back_deleted(db, first, marks, origins)
-    if inserted - refused < len(marks):
-        marks["label"][_left_out(db, first, len(marks))] = ABSENT
-    new = marks[marks["label"] != ABSENT]
-    segments.save(db, Columns(marks, origins, blocks))
+    refused = _refuse_deleted(db, first, ratings, identities)
+    if inserted - refused < len(ratings):
+        ratings["label"][_not_inserted(db, first, len(ratings))] = ABSENT
+    new = ratings[ratings["label"] != ABSENT]
+    segments.save(db, Columns(ratings, identities, blocks))
     mood.add(db, new)
     backlog.note(db, new["time"])
-    counters.add(db, "duplicates", len(marks) - inserted)
+    counters.add(db, "duplicates", len(ratings) - inserted)
     counters.add(db, "late", max(int((new["time"] < counters.get(db, "watched_until")).sum()) - edited, 0))
     return len(new) - edited
 
 
-def _left_out(db: Database, first: int, count: int) -> list[int]:
+def _not_inserted(db: Database, first: int, count: int) -> list[int]:
     """The rows of the latest batch that are not in the table."""
     kept = {seq - first for (seq,) in db.rows("SELECT seq FROM posts WHERE seq >= ?", first)}
     return [row for row in range(count) if row not in kept]
@@ -105,7 +105,7 @@ def _add_namesakes(db: Database, first: int, table: dict[str, Sequence[Any]]) ->
     """Many exports number their rows from 1. A post that shares nothing but such a number with another is no replay."""
     ids = table["id"]
     numbered = [
-        row for row in _left_out(db, first, len(ids)) if len(ids[row]) <= ROW_NUMBER_DIGITS and ids[row].isdecimal()
+        row for row in _not_inserted(db, first, len(ids)) if len(ids[row]) <= ROW_NUMBER_DIGITS and ids[row].isdecimal()
     ]
     stored = {post.id: post for post in by_id(db, [ids[row] for row in numbered])}
     authors, renamed = table.get("author", [""] * len(ids)), {}
@@ -125,7 +125,7 @@ def _namesake_id(number: str, author: str, text: str) -> str:
     return f"{number}-{blake2b(repr((author, text)).encode(), digest_size=6).hexdigest()}"
 
 
-def _make_way_for_edits(db: Database, table: dict[str, Sequence[Any]]) -> int:
+def _remove_edited(db: Database, table: dict[str, Sequence[Any]]) -> int:
     if "version" not in table:
         return 0
     versions = {name: version for name, version in zip(table["id"], table["version"], strict=True) if version}
@@ -133,12 +133,12 @@ def _make_way_for_edits(db: Database, table: dict[str, Sequence[Any]]) -> int:
     return remove(db, [seq for seq, name, version in stored if version < versions[name]])
 
 
-def _take_back_deleted(db: Database, first: int, marks: Array, origins: Array) -> int:
+def _refuse_deleted(db: Database, first: int, ratings: Array, identities: Array) -> int:
     """A deletion may arrive before its post, and a replay must not bring an erased author back."""
     # Pruned posts leave no id behind, so one of their time cannot be told from a replay.
     refused = (
         db.execute("DELETE FROM posts WHERE seq >= ? AND created_at < ?", first, horizon)
-        if marks["time"].min() < (horizon := counters.get(db, "pruned_before"))
+        if ratings["time"].min() < (horizon := counters.get(db, "pruned_before"))
         else 0
     )
     counters.add(db, "too_old", refused)
@@ -150,9 +150,9 @@ def _take_back_deleted(db: Database, first: int, marks: Array, origins: Array) -
         )
     if db.value("SELECT 1 FROM erased_authors LIMIT 1"):
         for author, until in db.rows_among(
-            "SELECT author, at FROM erased_authors WHERE author IN", np.unique(origins["author"]).tolist()
+            "SELECT author, at FROM erased_authors WHERE author IN", np.unique(identities["author"]).tolist()
         ):
-            seqs = origins["seq"][(origins["author"] == author) & (marks["time"] <= until)]
+            seqs = identities["seq"][(identities["author"] == author) & (ratings["time"] <= until)]
             refused += db.execute_many("DELETE FROM posts WHERE seq = ?", [(seq,) for seq in seqs.tolist()])
     return refused
 
@@ -161,9 +161,9 @@ def remove(db: Database, seqs: Sequence[int]) -> int:
     """Takes posts out of the table and of every count."""
     posts = by_seq(db, seqs)
     if posts:
-        marks = marks_of(posts)
-        mood.add(db, marks, sign=-1)
-        backlog.note(db, marks["time"])
+        ratings = ratings_of(posts)
+        mood.add(db, ratings, sign=-1)
+        backlog.note(db, ratings["time"])
         drop(db, [post.seq for post in posts])
     return len(posts)
 
@@ -215,12 +215,12 @@ def finish_erasures(db: Database, authors: dict[int, int], seqs: Sequence[int]) 
     return removed
 
 
-def rerate(db: Database, posts: Sequence[StoredPost], marks: Array, languages: Sequence[str], model: int) -> None:
-    ratings = rating_columns(marks)
+def rerate(db: Database, posts: Sequence[StoredPost], ratings: Array, languages: Sequence[str], model: int) -> None:
+    columns = rating_columns(ratings)
     rows = zip(
-        ratings["label"], ratings["score"], languages, [model] * len(posts), (post.seq for post in posts), strict=True
+        columns["label"], columns["score"], languages, [model] * len(posts), (post.seq for post in posts), strict=True
     )
     db.execute_many("UPDATE posts SET label = ?, score = ?, language = ?, model = ? WHERE seq = ?", rows)
-    mood.add(db, marks)
-    mood.add(db, marks_of(posts), sign=-1)
-    backlog.note(db, marks["time"])
+    mood.add(db, ratings)
+    mood.add(db, ratings_of(posts), sign=-1)
+    backlog.note(db, ratings["time"])

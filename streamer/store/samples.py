@@ -19,13 +19,15 @@ def sample(db: Database, query: Query, most: int, since: int = 0, until: int = 2
 
     That leaves out copies, and does not depend on the order of arrival.
     """
-    wordings, seqs, matched = np.empty(0, np.int64), np.empty(0, np.int64), 0
+    text_keys, seqs, matched = np.empty(0, np.int64), np.empty(0, np.int64), 0
     for segment in segments.overlapping(db, since, until):
         if (found := query.matches(segment)).any():
-            found &= segment.within(since, until) & ~segment.marks["repost"]
+            found &= segment.within(since, until) & ~segment.ratings["repost"]
             matched += int(found.sum())
-            if len(wordings) == most:
-                found &= segment.origins["wording"] < wordings[-1]
-            wordings, firsts = np.unique(np.append(wordings, segment.origins["wording"][found]), return_index=True)
-            wordings, seqs = wordings[:most], np.append(seqs, segment.origins["seq"][found])[firsts[:most]]
+            if len(text_keys) == most:
+                found &= segment.identities["text_key"] < text_keys[-1]
+            text_keys, firsts = np.unique(
+                np.append(text_keys, segment.identities["text_key"][found]), return_index=True
+            )
+            text_keys, seqs = text_keys[:most], np.append(seqs, segment.identities["seq"][found])[firsts[:most]]
     return Sample(sorted(seqs.tolist()), matched)

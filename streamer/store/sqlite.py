@@ -63,7 +63,7 @@ class SQLite(Database):
             raise MoodwatchError(f"{self.name} is not a moodwatch store; name another with --db")
         schema.check_version(self.name, version)
         if version < len(schema.MIGRATIONS):
-            with self.turn("migration", wait=True):
+            with self.job_lock("migration", wait=True):
                 self._migrate()
 
     def _migrate(self) -> None:
@@ -138,11 +138,11 @@ class SQLite(Database):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        with self._alone(), self._transaction("BEGIN IMMEDIATE"):
+        with self._write_lock(), self._transaction("BEGIN IMMEDIATE"):
             yield
 
     @contextmanager
-    def _alone(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         """Writers and checkpoints take turns, across processes too.
 
         Before 3.51.3, SQLite can lose a commit that starts the log again while another connection is checkpointing.
@@ -180,7 +180,7 @@ class SQLite(Database):
             connection.rollback()
 
     @contextmanager
-    def turn(self, job: str, *, wait: bool) -> Iterator[bool]:
+    def job_lock(self, job: str, *, wait: bool) -> Iterator[bool]:
         lock = self._lock_file(job)
         try:
             lock.acquire(-1 if wait else 0)
@@ -192,13 +192,13 @@ class SQLite(Database):
         finally:
             lock.release()
 
-    def tidy(self, *, now: bool = False) -> None:
+    def checkpoint(self, *, now: bool = False) -> None:
         """While readers overlap without a break, the log can never start again unless a writer waits for them."""
         log = Path(f"{self.path}-wal")
         size = log.stat().st_size if log.exists() else 0
         if not now and size <= self._longest_log:
             return
-        with self._alone():
+        with self._write_lock():
             is_blocked = not self._empty_log()
         # A long reader such as a backup blocks it, and not every batch should wait for that.
         self._longest_log = max(size + WAL_BYTES if is_blocked else 0, 3 * WAL_BYTES)

@@ -7,21 +7,21 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.search.query import Query
-from analyzers.series.columns import HOUR, LABELS, MARK, ORIGIN, event_keys
+from analyzers.series.columns import HOUR, IDENTITY, LABELS, RATING, event_keys
 from analyzers.series.voices import voices
 from streamer.store import mood, segments
 from streamer.store.database import Database
 
-STRETCH_POSTS = 300_000
+SLICE_POSTS = 300_000
 
 
-class Stretch:
+class TimeSlice:
     """`matches` has, for each query, the numbers of the posts that match it, in order."""
 
     def __init__(
         self, db: Database, since: int, until: int, queries: Sequence[Query], *, matching_only: bool = False
     ) -> None:
-        marks, origins, count = [np.empty(0, MARK)], [np.empty(0, ORIGIN)], 0
+        ratings, identities, count = [np.empty(0, RATING)], [np.empty(0, IDENTITY)], 0
         matches: list[list[Array]] = [[np.empty(0, np.int32)] for _ in queries]
         with db.reading():
             for segment in segments.overlapping(db, since, until):
@@ -33,19 +33,19 @@ class Stretch:
                 )
                 for numbers, marked in zip(matches, found, strict=True):
                     numbers.append(count + np.flatnonzero(marked[places]).astype(np.int32))
-                marks.append(segment.marks.take(places))
-                origins.append(segment.origins.take(places))
+                ratings.append(segment.ratings.take(places))
+                identities.append(segment.identities.take(places))
                 count += len(places)
-        self.marks, self.origins = _joined(marks), _joined(origins)
-        order = np.argsort(event_keys(self.marks, self.origins))
-        self.marks, self.origins = self.marks.take(order), self.origins.take(order)
+        self.ratings, self.identities = _joined(ratings), _joined(identities)
+        order = np.argsort(event_keys(self.ratings, self.identities))
+        self.ratings, self.identities = self.ratings.take(order), self.identities.take(order)
         ranks = np.empty(count, np.int32)
         ranks[order] = np.arange(count)
         self.matches = [np.sort(ranks[np.concatenate(numbers)]) for numbers in matches]
 
     @cached_property
-    def heard(self) -> Array:
-        return voices(self.marks, self.origins)
+    def is_voice(self) -> Array:
+        return voices(self.ratings, self.identities)
 
 
 def _joined(arrays: list[Array]) -> Array:

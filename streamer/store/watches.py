@@ -4,7 +4,7 @@ import numpy as np
 from msgspec import json
 
 from analyzers.arrays import Array
-from analyzers.series.columns import BLOCK, MINUTE, TALLY
+from analyzers.series.columns import MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from streamer.rows import EVERYTHING, Watch
 from streamer.store.database import Database
 
@@ -19,7 +19,7 @@ def listed(db: Database) -> list[Watch]:
     return list(({EVERYTHING.name: EVERYTHING} | saved).values())
 
 
-def unready(db: Database) -> list[Watch]:
+def awaiting_backfill(db: Database) -> list[Watch]:
     """Those that have yet to take their baseline from stored history."""
     names = {name for (name,) in db.rows("SELECT name FROM watches WHERE ready = 0")}
     return [watch for watch in listed(db) if watch.name in names] if names else []
@@ -46,7 +46,7 @@ def remove(db: Database, name: str) -> bool:
 
 def save_tally(db: Database, watch: str, subject: str, starts: list[int], tally: Array) -> None:
     """Replaces the blocks that begin at `starts`."""
-    bounds = tally["minute"].searchsorted(np.array([starts, np.add(starts, BLOCK)]) // MINUTE).T.tolist()
+    bounds = tally["minute"].searchsorted(np.array([starts, np.add(starts, TALLY_BLOCK_SECONDS)]) // MINUTE).T.tolist()
     db.execute_many(
         "DELETE FROM tallies WHERE watch = ? AND subject = ? AND start = ?",
         [(watch, subject, start) for start in starts],

@@ -15,7 +15,7 @@ from kafka.errors import KafkaError, KafkaTimeoutError
 from analyzers.errors import MoodwatchError
 
 PASSWORD_VARIABLE = "MOODWATCH_KAFKA_PASSWORD"  # noqa: S105
-PATIENCE_MS = 5000
+TIMEOUT_MS = 5000
 # The Java client's names, where kafka-python's differ by more than their dots.
 _ALIASES = {
     "sasl_username": "sasl_plain_username",
@@ -25,7 +25,7 @@ _ALIASES = {
 _KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
 
 
-class _Complaints(logging.Handler):
+class _WarningLog(logging.Handler):
     """kafka-python logs why a connection failed, and then raises only that it timed out."""
 
     def __init__(self) -> None:
@@ -36,8 +36,8 @@ class _Complaints(logging.Handler):
         self.latest.append(record.getMessage().lower())
 
 
-_complaints = _Complaints()
-logging.getLogger("kafka").addHandler(_complaints)
+_warnings = _WarningLog()
+logging.getLogger("kafka").addHandler(_warnings)
 logging.getLogger("kafka").propagate = False
 
 
@@ -68,7 +68,7 @@ class Cluster:
         return kind(
             **{
                 "bootstrap_servers": self.servers.split(","),
-                "bootstrap_timeout_ms": PATIENCE_MS,
+                "bootstrap_timeout_ms": TIMEOUT_MS,
                 "client_id": "moodwatch",
             }
             | defaults
@@ -78,7 +78,7 @@ class Cluster:
     @contextmanager
     def admin(self) -> Iterator[Any]:
         """Also turns any Kafka error inside it into its cause."""
-        _complaints.latest.clear()
+        _warnings.latest.clear()
         try:
             with self.client(KafkaAdminClient) as admin:
                 yield admin
@@ -87,7 +87,7 @@ class Cluster:
 
     def _cause(self, error: Exception) -> str:
         timed_out = isinstance(error, KafkaTimeoutError)
-        said = " ".join([*(_complaints.latest if timed_out else ()), str(error).lower()])
+        said = " ".join([*(_warnings.latest if timed_out else ()), str(error).lower()])
         if "authentication" in said:
             return f"Kafka at {self.servers} refused the user name or password"
         if "certificate" in said:

@@ -12,7 +12,7 @@ from analyzers.errors import MoodwatchError
 from streamer.model.compression import zstd
 from streamer.model.limits import LARGEST_RECORD
 
-BLOCK = 1 << 18  # small enough to be decoded within the processor's cache
+READ_BYTES = 1 << 18  # small enough to be decoded within the processor's cache
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive (unpack it), an Excel workbook (save it as CSV) or a model (use --model)",
@@ -41,7 +41,7 @@ def byte_blocks(file: BinaryIO) -> Iterator[bytes]:
     elif magic.startswith(b"\x28\xb5\x2f\xfd"):  # Reddit's dumps use a window of 2 GiB
         source = zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31})
     try:
-        yield from iter(lambda: source.read1(BLOCK), b"")
+        yield from iter(lambda: source.read1(READ_BYTES), b"")
     except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
         raise MoodwatchError(f"the compressed data is damaged or cut short ({error})") from None
 

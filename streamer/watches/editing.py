@@ -32,13 +32,15 @@ def check(watch: Watch) -> None:
 def add_watch(db: Database, watch: Watch) -> None:
     """A watch of the same name is replaced. If it matches other posts than before, its history is worked out anew."""
     check(watch)
-    with db.turn("alerts", wait=True), db.writing():
+    with db.job_lock("alerts", wait=True), db.writing():
         existing = {known.name: known for known in watches.listed(db)}
         old = existing.get(watch.name)
         if not old and len(existing) >= MOST_WATCHES:
             raise MoodwatchError(f"a store can have {MOST_WATCHES:,} watches; remove one first")
         is_same = (
-            old is not None and (old.query, old.muted) == (watch.query, watch.muted) and old not in watches.unready(db)
+            old is not None
+            and (old.query, old.muted) == (watch.query, watch.muted)
+            and old not in watches.awaiting_backfill(db)
         )
         if not is_same:
             watches.forget_history(db, watch.name)
@@ -49,6 +51,6 @@ def add_watch(db: Database, watch: Watch) -> None:
 def remove_watch(db: Database, name: str) -> None:
     if name == EVERYTHING.name:
         raise MoodwatchError("the watch `all` always exists")
-    with db.turn("alerts", wait=True), db.writing():
+    with db.job_lock("alerts", wait=True), db.writing():
         if not watches.remove(db, name):
             raise MoodwatchError(f"there is no watch {name!r:.80}; see `moodwatch watch list`")

@@ -8,12 +8,12 @@ from streamer.ingest.watermark import ACTIVE_SECONDS, LIVE_DELAY
 from streamer.store import cursors, watches
 from streamer.store.alerts import StoredAlert
 from streamer.store.database import Database
-from streamer.watches.reconciler import Ledger, alert_id
+from streamer.watches.reconciler import Reconciler, alert_id
 
 SHORTEST_SILENCE, GAPS_MISSED = 10 * MINUTE, 5
 
 
-def partition_alerts(db: Database, ledger: Ledger, until: int) -> None:
+def partition_alerts(db: Database, reconciler: Reconciler, until: int) -> None:
     now, everything = time.time(), watches.listed(db)[0]
     live = [
         health
@@ -24,12 +24,12 @@ def partition_alerts(db: Database, ledger: Ledger, until: int) -> None:
     last_heard = max((cursor.arrived_at for cursor, _, _ in live), default=0)
     for cursor, _, usual_gap in live:
         key = (everything.name, f"{cursor.source}/{cursor.partition}".rstrip("/"), "partition")
-        last = ledger.stored[key][-1] if ledger.stored[key] else None
+        last = reconciler.stored[key][-1] if reconciler.stored[key] else None
         is_silent = usual_gap >= 0 and last_heard - cursor.arrived_at > max(SHORTEST_SILENCE, GAPS_MISSED * usual_gap)
         if last and not last.ended_at:
             if cursor.event_time > last.started_at:
-                ledger.save(everything, last._replace(ended_at=until, outcome=RECOVERED), is_new=False)
+                reconciler.save(everything, last._replace(ended_at=until, outcome=RECOVERED), is_new=False)
         elif is_silent:
-            ledger.save(
+            reconciler.save(
                 everything, StoredAlert(alert_id(*key, until), *key, -1, cursor.event_time, until, 0, 0), is_new=True
             )

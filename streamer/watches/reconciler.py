@@ -40,13 +40,13 @@ def change_of(alert: StoredAlert) -> Change:
     )
 
 
-class Ledger:
+class Reconciler:
     def __init__(self, db: Database, targets: list[str], news_since: int) -> None:
         """What was detected well before `news_since` was found by going over history again, and pages nobody."""
         self._db, self._targets, self._news_since = db, targets, news_since - NEWS_IF_ENDED
         self._told: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for letter in outbox.letters(db):
-            self._told[letter.alert, letter.event].append(letter.target)
+        for message in outbox.messages(db):
+            self._told[message.alert, message.event].append(message.target)
         self.stored: dict[tuple[str, str, str], list[StoredAlert]] = defaultdict(list)
         for alert in alerts.listed(db):
             self.stored[alert.watch, alert.subject, alert.measure].append(alert)

@@ -12,11 +12,11 @@ from analyzers.series.shifts import MoodDetector
 from analyzers.series.voices import tally, voices
 from analyzers.series.volume import SilenceDetector, SurgeDetector
 from streamer.rows import EVERYTHING, Watch
-from streamer.store.time_slices import Stretch
+from streamer.store.time_slices import TimeSlice
 
 # Detection goes through time in fixed terms, each with the same history before it, so that
 # its results do not depend on where a run happened to start.
-TERM, HISTORY = 28 * DAY, 56 * DAY
+EPOCH_SECONDS, HISTORY_SECONDS = 28 * DAY, 56 * DAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,16 +26,16 @@ class Series:
     query: Query
     measures: tuple[str, ...]
 
-    def heard(self, stretch: Stretch, posts: Array) -> Array:
+    def is_voice(self, time_slice: TimeSlice, posts: Array) -> Array:
         """Which of its posts are voices. An author who is watched is not capped."""
         return (
-            voices(stretch.marks.take(posts), stretch.origins.take(posts), capped=False)
+            voices(time_slice.ratings.take(posts), time_slice.identities.take(posts), capped=False)
             if self.author
-            else stretch.heard[posts]
+            else time_slice.is_voice[posts]
         )
 
-    def tally(self, stretch: Stretch, posts: Array) -> Array:
-        return tally(stretch.marks.take(posts), self.heard(stretch, posts))
+    def tally(self, time_slice: TimeSlice, posts: Array) -> Array:
+        return tally(time_slice.ratings.take(posts), self.is_voice(time_slice, posts))
 
     def changes(
         self, measure: str, tally: Array, known: list[Change], since: int, until: int, breaks: list[int]
@@ -47,9 +47,9 @@ class Series:
             "silence": SilenceDetector,
         }
         minutes = tally["minute"]
-        for term in range(since - since % TERM, until, TERM):
-            end = min(term + TERM, until) // MINUTE
-            first, last = minutes.searchsorted([(term - HISTORY) // MINUTE, end])
+        for term in range(since - since % EPOCH_SECONDS, until, EPOCH_SECONDS):
+            end = min(term + EPOCH_SECONDS, until) // MINUTE
+            first, last = minutes.searchsorted([(term - HISTORY_SECONDS) // MINUTE, end])
             if last > first:
                 detector: Detector = kinds[measure](tally[first:last], end, self.watch.false_alarms)  # type: ignore[operator]
                 known = follow(detector, known, max(term, since) // MINUTE)

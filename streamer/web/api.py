@@ -9,7 +9,7 @@ from streamer import rows
 from streamer.model.events import Reject
 from streamer.monitor import Monitor
 from streamer.scoring.scorer import Scorer
-from streamer.web.cache import Memory
+from streamer.web.cache import AnswerCache
 
 MOST_ROWS, MOST_TEXTS = 10_000, 1000
 
@@ -49,7 +49,7 @@ class NewWatch(Struct, forbid_unknown_fields=True):
 
 class Api:
     def __init__(self, monitor: Monitor, scorer: Scorer) -> None:
-        self.monitor, self._scorer, self._memory = monitor, scorer, Memory()
+        self.monitor, self._scorer, self._memory = monitor, scorer, AnswerCache()
 
     @operation("GET", "status")
     def status(self) -> rows.Status:
@@ -130,7 +130,7 @@ class Api:
     @operation("GET", "rising")
     def rising(self, since: Time = None, until: Time = None, tz: str = "UTC", limit: Few = 20) -> list[rows.Rising]:
         """Terms far above their expected level. The answer may be from the previous request."""
-        return self._memory.recall(self.monitor.rising, since=since, until=until, tz=tz, limit=limit)
+        return self._memory.get(self.monitor.rising, since=since, until=until, tz=tz, limit=limit)
 
     @operation("GET", "cycles")
     def cycles(
@@ -146,9 +146,7 @@ class Api:
 
         The answer may be from the previous request.
         """
-        return self._memory.recall(
-            self.monitor.cycles, *term, watch=watch, since=since, until=until, tz=tz, limit=limit
-        )
+        return self._memory.get(self.monitor.cycles, *term, watch=watch, since=since, until=until, tz=tz, limit=limit)
 
     @operation("GET", "phrases")
     def phrases(self, limit: Limit = 30, offset: Offset = 0) -> list[rows.PhraseRow]:

@@ -9,12 +9,12 @@ Answer = TypeVar("Answer")
 FRESH_SECONDS, USABLE_SECONDS, MOST_ANSWERS = 20, 600, 200
 
 
-class Memory:
+class AnswerCache:
     def __init__(self) -> None:
         self._answers: dict[object, tuple[float, Any]] = {}
         self._renewer = ThreadPoolExecutor(1, "renew")
 
-    def recall(self, query: Callable[..., Answer], *args: Any, **options: Any) -> Answer:
+    def get(self, query: Callable[..., Answer], *args: Any, **options: Any) -> Answer:
         key = (query.__name__, args, *options.items())
 
         def renew() -> Answer:

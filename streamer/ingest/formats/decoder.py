@@ -14,13 +14,13 @@ from streamer.ingest.formats.dates import DateReader
 from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.fields import Record, field_reader, match_fields
 from streamer.ingest.formats.payloads import NotJsonError, parse, whole_characters
-from streamer.ingest.formats.recognition import WRAPPERS, Reading, platform_reader
+from streamer.ingest.formats.recognition import WRAPPERS, Decoded, platform_reader
 from streamer.ingest.formats.records import ReadOptions, Records, Row
-from streamer.model.events import Arrival, Deletion, Post, Posts, Reject
+from streamer.model.events import Deletion, Post, Posts, Reject, SourceBatch
 from streamer.model.limits import LONGEST_ID, LONGEST_TEXT
 from streamer.model.zones import zone_of
 
-MOST_SHAPES, MOST_TWINS = 1_000, 400_000
+MOST_SHAPES, MOST_REPEATS = 1_000, 400_000
 KEPT_OF_A_REJECT = 100_000
 
 log = logging.getLogger(__name__)
@@ -38,42 +38,42 @@ class Decoder:
         self.source, self._options = source, options
         self.dates = DateReader(options.date_order, zone_of(options.tz), time_column)
         self.may_be_text = False  # whether a record that is not JSON is a post, until one that is JSON comes
-        self._readers: dict[tuple[str, ...], Callable[[Record], Reading]] = {}
-        self._twins: Counter[bytes] = Counter()
+        self._readers: dict[tuple[str, ...], Callable[[Record], Decoded]] = {}
+        self._repeats: Counter[bytes] = Counter()
         self._told = quiet
 
-    def decode(self, records: Records, arrival: Arrival) -> None:
+    def decode(self, records: Records, batch: SourceBatch) -> None:
         posts = None if self._options.fields or self._options.plain_text else native.read_plain(records.values)
         if posts:
             self.may_be_text = False
-        arrival.posts.extend(posts or self._decode_each(records, arrival))
+        batch.posts.extend(posts or self._decode_each(records, batch))
 
-    def _decode_each(self, records: Records, arrival: Arrival) -> Posts:
+    def _decode_each(self, records: Records, batch: SourceBatch) -> Posts:
         """Returns the posts, and adds all else to the arrival."""
         now, posts = int(time.time()), []
         read = self._read_text if self._options.plain_text else self.read
         for number, raw in enumerate(records.values):
             try:
-                reading = read(raw)
-                for event in reading if type(reading) is list else (reading,):
+                decoded = read(raw)
+                for event in decoded if type(decoded) is list else (decoded,):
                     if type(event) is not Post:
                         if event:
-                            self._keep_removal(event, arrival)
+                            self._keep_removal(event, batch)
                     elif event.text:  # else it is only a picture
                         self._check(event)
                         if not event.id:
-                            event.id = self._made_up_id(event, records, number)
+                            event.id = self._content_id(event, records, number)
                         if not event.created_at:
                             event.created_at = records.time_of(number) or now
                         posts.append(event)
             except (BadRecordError, msgspec.DecodeError, UnicodeError, OverflowError, RecursionError) as error:
                 reason = "the record is nested too deeply" if isinstance(error, RecursionError) else str(error)
-                arrival.rejects.append(
+                batch.rejects.append(
                     Reject(self.source, records.partition, records.positions[number], _storable(reason), _shown(raw))
                 )
         return Posts.of(posts)
 
-    def read(self, raw: Any) -> Reading:
+    def read(self, raw: Any) -> Decoded:
         if type(raw) in (str, bytes) or raw is None:
             try:
                 record = parse(raw)
@@ -90,14 +90,17 @@ class Decoder:
             raise BadRecordError(str(raw))
         return self._read_value(raw)
 
-    def _read_value(self, record: Any) -> Reading:
+    def _read_value(self, record: Any) -> Decoded:
         if isinstance(record, dict):
             return (self._readers.get(tuple(record)) or self._learn(record))(record)
         if not isinstance(record, list):
             raise BadRecordError("not a JSON object")
-        readings = (self._read_value(item) for item in record)
+        decoded_items = (self._read_value(item) for item in record)
         return [
-            event for reading in readings if reading for event in (reading if isinstance(reading, list) else [reading])
+            event
+            for decoded in decoded_items
+            if decoded
+            for event in (decoded if isinstance(decoded, list) else [decoded])
         ]
 
     def _read_text(self, raw: str | bytes | BadRecordError | None) -> Post:
@@ -105,13 +108,13 @@ class Decoder:
             raise BadRecordError(str(raw) if raw else "the record has no value")
         return Post((raw if isinstance(raw, str) else raw.decode("utf-8-sig", "replace")).strip())
 
-    def _learn(self, record: Record) -> Callable[[Record], Reading]:
+    def _learn(self, record: Record) -> Callable[[Record], Decoded]:
         """Chooses the reader for all records with these field names."""
         names = tuple(record)
         platform = None if self._options.fields or isinstance(record, Row) else platform_reader(record.keys())
         paths = {} if platform else match_fields(names, self._options.fields)
         wrapper = next((name for name in WRAPPERS if isinstance(record.get(name), dict | list)), None)
-        reader: Callable[[Record], Reading]
+        reader: Callable[[Record], Decoded]
         if platform:
             reader = lambda record: platform(record, self.dates)  # noqa: E731
         elif "text" in paths and paths["text"] != [wrapper]:
@@ -149,13 +152,13 @@ class Decoder:
                 _storable, (post.text, post.id, post.author, post.repost_of, post.alias)
             )
 
-    def _keep_removal(self, event: Any, arrival: Arrival) -> None:
+    def _keep_removal(self, event: Any, batch: SourceBatch) -> None:
         if isinstance(event, Deletion):
-            arrival.deletions.append(Deletion(_storable(event.id)[:LONGEST_ID]))
+            batch.deletions.append(Deletion(_storable(event.id)[:LONGEST_ID]))
         elif event.author:
-            arrival.erasures.append(event)
+            batch.erasures.append(event)
 
-    def _made_up_id(self, post: Post, records: Records, number: int) -> str:
+    def _content_id(self, post: Post, records: Records, number: int) -> str:
         """From the content, so that a replay or an overlapping export gives the same one."""
         digest = blake2b(f"{post.created_at}\0{post.author}\0{post.text}".encode(), digest_size=12).digest()
         if post.author and post.created_at % 3600:
@@ -163,10 +166,10 @@ class Decoder:
         # Without an author and a time of day, the same words may well be another post.
         if records.timestamps:
             return f"{digest.hex()}-{records.partition}-{records.positions[number]}"
-        if len(self._twins) >= MOST_TWINS:
-            self._twins = Counter(dict(list(self._twins.items())[MOST_TWINS // 2 :]))
-        self._twins[digest] += 1
-        return f"{digest.hex()}-{self._twins[digest]}"
+        if len(self._repeats) >= MOST_REPEATS:
+            self._repeats = Counter(dict(list(self._repeats.items())[MOST_REPEATS // 2 :]))
+        self._repeats[digest] += 1
+        return f"{digest.hex()}-{self._repeats[digest]}"
 
 
 def _storable(text: str) -> str:

@@ -7,8 +7,8 @@ from streamer.ingest.formats.dates import DateReader
 from streamer.ingest.formats.fields import Record
 from streamer.model.events import Event
 
-Reading = Event | list[Event] | None  # None for an event that is no post
-PlatformReader = Callable[[Record, DateReader], Reading]
+Decoded = Event | list[Event] | None  # None for an event that is no post
+PlatformReader = Callable[[Record, DateReader], Decoded]
 
 # The first row whose names a record has all of.
 _SIGNATURES: list[tuple[set[str], PlatformReader]] = [

@@ -49,7 +49,7 @@ def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[R
         or sum(line.startswith('{"') for line in first_lines) >= len([*filter(None, first_lines)]) / 2
     ):
         return _line_records(line_blocks(blocks))
-    if header := find_header(first_lines, lambda names: _merit(names, options.fields)):
+    if header := find_header(first_lines, lambda names: _header_score(names, options.fields)):
         if missing := options.fields.keys() - match_fields(header.names, options.fields).keys():
             raise MoodwatchError(f"no column {options.fields[min(missing)]!r} among {', '.join(header.names):.200}")
         return table_records(line_blocks(blocks), header)
@@ -79,7 +79,7 @@ def _opens_document(opening: str, first_lines: list[str]) -> bool:
     )
 
 
-def _merit(names: list[str], mapping: Mapping[str, str]) -> int:
+def _header_score(names: list[str], mapping: Mapping[str, str]) -> int:
     found = match_fields([name for name in names if len(name) < 100], mapping)
     return len(found) if "text" in found else 0
 

@@ -26,15 +26,15 @@ def cells(line: str, separator: str) -> list[str]:
     return next(csv.reader([line[:LARGEST_RECORD]], delimiter=separator, skipinitialspace=True), [])
 
 
-def find_header(lines: Sequence[str], merit: Callable[[list[str]], int]) -> Header | None:
+def find_header(lines: Sequence[str], score_names: Callable[[list[str]], int]) -> Header | None:
     """The first row with usable names. One further down takes over only if it is wider, as a header is than a title."""
     best = None
     for number, line in enumerate(lines[:TITLE_ROWS]):
         rows = {separator: [name.strip() for name in cells(line, separator)] for separator in SEPARATORS}
-        separator = max(rows, key=lambda sign: (merit(rows[sign]), len(rows[sign])))
-        names, found = rows[separator], merit(rows[separator])
+        separator = max(rows, key=lambda sign: (score_names(rows[sign]), len(rows[sign])))
+        names, found = rows[separator], score_names(rows[separator])
         if best:
-            is_better = found > max(merit(best.names), 1) and sum(map(bool, names)) > sum(map(bool, best.names))
+            is_better = found > max(score_names(best.names), 1) and sum(map(bool, names)) > sum(map(bool, best.names))
         else:  # below a title, a lone word such as "feedback" must stand apart, or it is only a post
             stands_apart = not number or not lines[number - 1].strip(SEPARATORS + " ")
             is_better = found > 1 or (found == 1 and (stands_apart or _heads_a_table(lines[number:], separator)))

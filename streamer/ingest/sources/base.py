@@ -7,10 +7,10 @@ from threading import Event
 from typing import Any
 
 from analyzers.errors import MoodwatchError
-from streamer.model.events import Arrival, Cursor
+from streamer.model.events import Cursor, SourceBatch
 
 SavedCursors = Callable[[], dict[str, Cursor]]  # the source's stored cursors, by partition
-GATHER_SECONDS = 0.1  # a transaction for each post of a steady trickle would waste the disk
+LINGER_SECONDS = 0.1  # a transaction for each post of a steady trickle would waste the disk
 REPORT_SECONDS = 5  # a quiet source still reports this often, so that `status` can tell it from a dead one
 
 
@@ -26,14 +26,14 @@ class Source:
     name: str
     is_file = False  # files are read one after another, and all else side by side
 
-    def arrivals(self, saved: SavedCursors, stop: Event) -> Iterator[Arrival | None]:
+    def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
         """Batches from the saved position on. None asks that all batches so far be stored before it goes on."""
         raise NotImplementedError
 
-    def stored(self, arrival: Arrival) -> None:
+    def stored(self, batch: SourceBatch) -> None:
         """The batch is safe in the store."""
 
-    def overtaken(self) -> None:
+    def on_cursor_conflict(self) -> None:
         """A batch was not stored, because another run had moved its cursor."""
         raise MoodwatchError(f"another run is reading {self.name} into this store; stop one of them")
 

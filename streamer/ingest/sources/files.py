@@ -20,9 +20,9 @@ from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
 from streamer.ingest.sources.base import SavedCursors, Source
-from streamer.model.events import Arrival, Cursor, Deletion
+from streamer.model.events import Cursor, Deletion, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
-from streamer.transport.text import BLOCK
+from streamer.transport.text import READ_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +38,15 @@ class _CheckedFile(io.FileIO):
         return count
 
 
-def _mend(arrival: Arrival, cut_id: str) -> None:
+def _mend(batch: SourceBatch, cut_id: str) -> None:
     """The last run met the file's last record half written. Now that it is whole, it replaces what was stored."""
-    if cut_id and arrival.posts.id[:1] == [cut_id]:
-        arrival.posts.version[0] += 1
+    if cut_id and batch.posts.id[:1] == [cut_id]:
+        batch.posts.version[0] += 1
     elif cut_id:
-        arrival.deletions.append(Deletion(cut_id))
+        batch.deletions.append(Deletion(cut_id))
 
 
-class _Mark(Struct, array_like=True):
+class _Fingerprint(Struct, array_like=True):
     """What was read of a file, and how: read in another way, the same bytes are other posts."""
 
     length: int
@@ -67,82 +67,88 @@ class FileSource(Source):
             raise MoodwatchError(f"there is no file {path}{hint}")
         self.name, self._path, self._options = str(path.resolve()), path, options
 
-    def arrivals(self, saved: SavedCursors, stop: Event) -> Iterator[Arrival]:
+    def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch]:
         cursor = saved().get("", Cursor(self.name))
-        mark = json.decode(cursor.mark, type=_Mark) if cursor.mark else None
+        fingerprint = json.decode(cursor.fingerprint, type=_Fingerprint) if cursor.fingerprint else None
         try:
-            done = self._still_there(cursor, mark) if mark else 0
-            if mark and done and (mark.options != self._options or mark.withdrawing):
-                yield from self._withdrawals(cursor, mark)
+            done = self._still_there(cursor, fingerprint) if fingerprint else 0
+            if fingerprint and done and (fingerprint.options != self._options or fingerprint.withdrawing):
+                yield from self._withdrawals(cursor, fingerprint)
                 done = 0
-            yield from self._new_arrivals(cursor.position, done, mark.last_id if mark else "", stop)
+            yield from self._new_batches(cursor.position, done, fingerprint.last_id if fingerprint else "", stop)
         except MoodwatchError as error:
             raise MoodwatchError(f"{self._path}: {error}") from None
 
-    def _new_arrivals(self, previous: int, done: int, last_id: str, stop: Event) -> Iterator[Arrival]:
+    def _new_batches(self, previous: int, done: int, last_id: str, stop: Event) -> Iterator[SourceBatch]:
         """From the record after the first `done`. The cursor stands at `previous`."""
         decoder = Decoder(self.name, self._options, partial(self._times, self._options))
-        arrival, count, size = Arrival(rereads=self.name if previous and not done else ""), 0, 0
+        batch, count, size = SourceBatch(rereads=self.name if previous and not done else ""), 0, 0
         was_cut_short = 0 < done < previous
-        with _CheckedFile(self._path) as file, io.BufferedReader(file, BLOCK) as stream:
+        with _CheckedFile(self._path) as file, io.BufferedReader(file, READ_BYTES) as stream:
 
-            def finished(*, behind: bool) -> Arrival:
-                last = arrival.posts.id[-1] if arrival.posts and not arrival.rejects else ""
-                mark = json.encode(_Mark(file.tell(), file.checksum, self._options, last)).decode()
-                arrival.cursors = [(previous, Cursor(self.name, "", count, mark, behind=behind, seen_at=time.time()))]
-                arrival.progress = file.tell() / max(self._path.stat().st_size, 1)
-                return arrival
+            def finished(*, behind: bool) -> SourceBatch:
+                last = batch.posts.id[-1] if batch.posts and not batch.rejects else ""
+                fingerprint = json.encode(_Fingerprint(file.tell(), file.checksum, self._options, last)).decode()
+                batch.cursors = [
+                    (previous, Cursor(self.name, "", count, fingerprint, behind=behind, seen_at=time.time()))
+                ]
+                batch.progress = file.tell() / max(self._path.stat().st_size, 1)
+                return batch
 
             try:
                 for records in read_records(stream, self._path.name, self._options):
                     skipped = min(max(done - count, 0), len(records.values))
                     # Records already stored are decoded all the same, since twins are numbered in order.
-                    decoder.decode(Records(records.values[:skipped], records.positions[:skipped]), Arrival())
-                    decoder.decode(Records(records.values[skipped:], records.positions[skipped:]), arrival)
+                    decoder.decode(Records(records.values[:skipped], records.positions[:skipped]), SourceBatch())
+                    decoder.decode(Records(records.values[skipped:], records.positions[skipped:]), batch)
                     if was_cut_short and count <= done < count + len(records.values):
-                        _mend(arrival, last_id)
+                        _mend(batch, last_id)
                     count, size = count + len(records.values), size + records.size
-                    if count > done and (len(arrival.posts) >= BATCH_POSTS or size >= BATCH_BYTES):
+                    if count > done and (len(batch.posts) >= BATCH_POSTS or size >= BATCH_BYTES):
                         yield finished(behind=True)
-                        arrival, previous, size = Arrival(), count, 0
+                        batch, previous, size = SourceBatch(), count, 0
                     if stop.is_set():
                         break
             except MoodwatchError:
-                if arrival.posts:
-                    yield arrival
+                if batch.posts:
+                    yield batch
                 raise
             if count >= done:
                 yield finished(behind=False)
 
-    def _withdrawals(self, cursor: Cursor, mark: _Mark) -> Iterator[Arrival]:
+    def _withdrawals(self, cursor: Cursor, fingerprint: _Fingerprint) -> Iterator[SourceBatch]:
         """Takes back the posts of an earlier reading, once it is clear that the new one gives posts too."""
-        trial = next((arrival for arrival in self._decoded(self._options) if arrival.posts or arrival.rejects), None)
+        trial = next((batch for batch in self._decoded(self._options) if batch.posts or batch.rejects), None)
         if trial and not trial.posts:
             raise MoodwatchError(f"these options give no posts ({trial.rejects[0].reason}), so nothing was changed")
         log.info("%s was read with other options before; replacing its posts", self._path)
-        withdrawing = structs.replace(cursor, mark=json.encode(structs.replace(mark, withdrawing=True)).decode())
+        withdrawing = structs.replace(
+            cursor, fingerprint=json.encode(structs.replace(fingerprint, withdrawing=True)).decode()
+        )
         with suppress(MoodwatchError):  # the earlier reading stopped there too
-            for earlier in self._decoded(mark.options):
-                yield Arrival(withdrawn=earlier.posts, cursors=[(cursor.position, withdrawing)])
+            for earlier in self._decoded(fingerprint.options):
+                yield SourceBatch(withdrawn=earlier.posts, cursors=[(cursor.position, withdrawing)])
 
-    def _still_there(self, cursor: Cursor, mark: _Mark) -> int:
+    def _still_there(self, cursor: Cursor, fingerprint: _Fingerprint) -> int:
         """How many records are as they were. With a replaced file that is none, and ids absorb any overlap."""
         checksum, last, is_lines = 0, b"\n", self._path.suffix not in (".gz", ".zst")
         with self._path.open("rb") as file:
-            while last and file.tell() < mark.length:
-                last = file.read(min(BLOCK, mark.length - file.tell()))
+            while last and file.tell() < fingerprint.length:
+                last = file.read(min(READ_BYTES, fingerprint.length - file.tell()))
                 checksum = crc32c(last, checksum)
             ends_mid_line = is_lines and last[-1:] not in b"\n\r\0" and file.read(1) not in b"\n\r"
-        return max(cursor.position - (ends_mid_line and not cursor.behind), 0) if checksum == mark.checksum else 0
+        return (
+            max(cursor.position - (ends_mid_line and not cursor.behind), 0) if checksum == fingerprint.checksum else 0
+        )
 
-    def _decoded(self, options: ReadOptions, dates: DateReader | None = None) -> Iterator[Arrival]:
+    def _decoded(self, options: ReadOptions, dates: DateReader | None = None) -> Iterator[SourceBatch]:
         """The whole file, a block at a time, for a look at it that stores nothing."""
         decoder = Decoder(self.name, options, partial(self._times, options), quiet=True)
         decoder.dates = dates or decoder.dates
-        with self._path.open("rb", BLOCK) as stream:
+        with self._path.open("rb", READ_BYTES) as stream:
             for records in read_records(stream, self._path.name, options):
-                decoder.decode(records, arrival := Arrival())
-                yield arrival
+                decoder.decode(records, batch := SourceBatch())
+                yield batch
 
     def _times(self, options: ReadOptions) -> Iterator[str]:
         for _ in self._decoded(options, collector := UnreadDates()):

@@ -17,20 +17,23 @@ from analyzers.errors import MoodwatchError
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.sources.base import (
-    GATHER_SECONDS,
+    LINGER_SECONDS,
     REPORT_SECONDS,
     KafkaOptions,
     SavedCursors,
     Source,
     note_progress,
 )
-from streamer.model.events import Arrival, Cursor
+from streamer.model.events import Cursor, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
-from streamer.transport.kafka import PATIENCE_MS, Cluster
+from streamer.transport.kafka import TIMEOUT_MS, Cluster
 
 UNKNOWN_TOPIC = 3
-UNANSWERED = (KafkaError, KeyError)  # asked for the offsets of a partition with no leader, the client raises KeyError
-LONGEST_GATHERING = 0.5  # seconds
+OFFSET_ERRORS = (
+    KafkaError,
+    KeyError,
+)  # asked for the offsets of a partition with no leader, the client raises KeyError
+LONGEST_BATCH_SECONDS = 0.5  # seconds
 SETTINGS = {
     "enable_auto_commit": False,
     "auto_offset_reset": "earliest",
@@ -87,44 +90,44 @@ class KafkaSource(Source):
         self._committed: dict[TopicPartition, OffsetAndMetadata] = {}
         self._assignments, self._seen_changes, self._problem = _Assignments(), 0, ""
 
-    def arrivals(self, saved: SavedCursors, stop: Event) -> Iterator[Arrival | None]:
+    def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
         with (
             self._cluster.admin() as admin,
             closing(self._cluster.client(KafkaConsumer, group_id=self._kafka.group, **SETTINGS)) as consumer,
         ):
             self._consumer = consumer
             if first := self._first_cursors(admin, saved()):
-                yield Arrival(cursors=[(0, cursor) for cursor in first])
+                yield SourceBatch(cursors=[(0, cursor) for cursor in first])
                 yield None
             consumer.subscribe(self._cluster.topics, listener=self._assignments)
             log.info("reading %s from %s", ", ".join(self._cluster.topics), self._cluster.servers)
-            surveyed = 0.0
+            refreshed_at = 0.0
             while not stop.is_set():
-                arrival = self._gathered()
-                is_idle = not arrival.cursors
+                batch = self._poll_batch()
+                is_idle = not batch.cursors
                 if self._is_reassigned():
-                    yield arrival if arrival.cursors else None
+                    yield batch if batch.cursors else None
                     yield None  # batches under way are stored first
-                    self._take_up(saved())
-                    arrival, surveyed = Arrival(), 0.0
-                if time.monotonic() > surveyed + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
-                    self._survey(admin, arrival)
-                    surveyed = time.monotonic()
-                yield arrival if arrival.cursors else None
+                    self._seek_to_saved(saved())
+                    batch, refreshed_at = SourceBatch(), 0.0
+                if time.monotonic() > refreshed_at + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
+                    self._refresh_lag(admin, batch)
+                    refreshed_at = time.monotonic()
+                yield batch if batch.cursors else None
                 if self._kafka.until_idle and self._is_caught_up():
                     break
-                if 0 < len(arrival.posts) < 500 and not any(cursor.behind for cursor in self._cursors.values()):
-                    stop.wait(GATHER_SECONDS)
+                if 0 < len(batch.posts) < 500 and not any(cursor.behind for cursor in self._cursors.values()):
+                    stop.wait(LINGER_SECONDS)
             yield None
             with suppress(KafkaError):
-                consumer.commit(self._own_offsets(), timeout_ms=PATIENCE_MS)
+                consumer.commit(self._own_offsets(), timeout_ms=TIMEOUT_MS)
 
-    def stored(self, arrival: Arrival) -> None:
-        for _, cursor in arrival.cursors:
+    def stored(self, batch: SourceBatch) -> None:
+        for _, cursor in batch.cursors:
             topic, _, number = cursor.partition.rpartition("/")
             self._committed[TopicPartition(topic, int(number))] = OffsetAndMetadata(cursor.position, "", -1)
 
-    def overtaken(self) -> None:
+    def on_cursor_conflict(self) -> None:
         self._seen_changes = -1
 
     def _own_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
@@ -170,10 +173,10 @@ class KafkaSource(Source):
             for partition, offset in offsets.items()
         ]
 
-    def _take_up(self, saved: dict[str, Cursor]) -> None:
+    def _seek_to_saved(self, saved: dict[str, Cursor]) -> None:
         self._seen_changes = self._assignments.changes
         self._cursors = {
-            part: saved.get(_name(part), Cursor(self.name, _name(part), mark=self._topic_ids[part.topic]))
+            part: saved.get(_name(part), Cursor(self.name, _name(part), fingerprint=self._topic_ids[part.topic]))
             for part in self._consumer.assignment()
         }
         for partition, cursor in self._cursors.items():
@@ -181,71 +184,69 @@ class KafkaSource(Source):
             self._consumer.seek(partition, cursor.position)
         for topic, decoder in self._decoders.items():
             decoder.may_be_text = not any(
-                name.startswith(f"{topic}/") and cursor.mark.endswith(" json") for name, cursor in saved.items()
+                name.startswith(f"{topic}/") and cursor.fingerprint.endswith(" json") for name, cursor in saved.items()
             )
 
     def _is_reassigned(self) -> bool:
         return self._seen_changes != self._assignments.changes
 
-    def _gathered(self) -> Arrival:
+    def _poll_batch(self) -> SourceBatch:
         """Waits for some records, then takes all that are waiting, up to a batch."""
-        arrival, count, size, patience = Arrival(), 0, 0, 1000
+        batch, count, size, timeout_ms = SourceBatch(), 0, 0, 1000
         deadline = inf
         while count < BATCH_POSTS and size < BATCH_BYTES and time.monotonic() < deadline:
-            fetched = self._consumer.poll(timeout_ms=patience)
+            fetched = self._consumer.poll(timeout_ms=timeout_ms)
             if not fetched or self._is_reassigned():
                 break
             for partition, messages in fetched.items():
                 records = _records(partition, messages)
-                self._decode(partition, records, arrival)
+                self._decode(partition, records, batch)
                 count, size = count + len(messages), size + records.size
             if not any(cursor.behind for cursor in self._cursors.values()):
                 break
-            patience, deadline = int(1000 * GATHER_SECONDS), min(deadline, time.monotonic() + LONGEST_GATHERING)
-        return arrival
+            timeout_ms, deadline = int(1000 * LINGER_SECONDS), min(deadline, time.monotonic() + LONGEST_BATCH_SECONDS)
+        return batch
 
-    def _decode(self, partition: TopicPartition, records: Records, arrival: Arrival) -> None:
-        cursor, decoder, first = self._cursors[partition], self._decoders[partition.topic], len(arrival.posts)
+    def _decode(self, partition: TopicPartition, records: Records, batch: SourceBatch) -> None:
+        cursor, decoder, first = self._cursors[partition], self._decoders[partition.topic], len(batch.posts)
         if records.positions[0] > cursor.position:
-            arrival.lost += self._lost(partition, cursor.position)
+            batch.lost += self._lost(partition, cursor.position)
         if decoder.may_be_text and any(value and value.startswith(b'{"') for value in records.values):
             decoder.may_be_text = False
-        decoder.decode(records, arrival)
-        cursor.mark = cursor.mark.partition(" ")[0] + ("" if decoder.may_be_text else " json")
+        decoder.decode(records, batch)
+        cursor.fingerprint = cursor.fingerprint.partition(" ")[0] + ("" if decoder.may_be_text else " json")
         # The client's own position is past any transaction marker that follows the records.
-        position = max(self._consumer.position(partition, PATIENCE_MS) or 0, records.positions[-1] + 1)
+        position = max(self._consumer.position(partition, TIMEOUT_MS) or 0, records.positions[-1] + 1)
         cursor.behind = (self._consumer.highwater(partition) or 0) > position
-        note_progress(cursor, arrival.posts.created_at[first:])
-        self._move(arrival, cursor, position)
+        note_progress(cursor, batch.posts.created_at[first:])
+        self._move(batch, cursor, position)
 
     def _lost(self, partition: TopicPartition, position: int) -> int:
         """A gap in offsets is a loss only if retention has passed it. Compaction and transactions leave gaps too."""
-        with suppress(*UNANSWERED):
-            if (lost := self._consumer.beginning_offsets([partition], PATIENCE_MS)[partition] - position) > 0:
+        with suppress(*OFFSET_ERRORS):
+            if (lost := self._consumer.beginning_offsets([partition], TIMEOUT_MS)[partition] - position) > 0:
                 log.warning(
                     "%s: %d records fell out of the broker's retention before they were read", _name(partition), lost
                 )
                 return int(lost)
         return 0
 
-    def _move(self, arrival: Arrival, cursor: Cursor, position: int) -> None:
+    def _move(self, batch: SourceBatch, cursor: Cursor, position: int) -> None:
         previous = cursor.position
         cursor.position = position
         cursor.seen_at = time.time()
         cursor.problem = self._problem
-        arrival.cursors.append((previous, structs.replace(cursor)))
+        batch.cursors.append((previous, structs.replace(cursor)))
 
-    def _survey(self, admin: Any, arrival: Arrival) -> None:
+    def _refresh_lag(self, admin: Any, batch: SourceBatch) -> None:
         """Notes each partition's lag, whether or not it is being fetched."""
         problem, ends = "", {}
         try:
             missing = [topic["name"] for topic in self._describe(admin) if topic["error_code"]]
             problem = f"the topic {missing[0]} is gone" if missing else ""
-            ends = self._consumer.end_offsets(
-                [part for part in self._cursors if part.topic not in missing], PATIENCE_MS
-            )
+            ends = self._consumer.end_offsets([part for part in self._cursors if part.topic not in missing], TIMEOUT_MS)
             self._consumer.commit_async(self._own_offsets())
-        except UNANSWERED as error:
+        except OFFSET_ERRORS as error:
             problem = (
                 "a partition has no leader"
                 if isinstance(error, KeyError)
@@ -257,20 +258,20 @@ class KafkaSource(Source):
         for partition, cursor in self._cursors.items():
             position, cursor.latest = cursor.position, ends.get(partition, cursor.latest)
             if partition in ends and partition in self._consumer.assignment():
-                position = self._checked_position(partition, cursor, arrival)
+                position = self._checked_position(partition, cursor, batch)
                 cursor.behind = position < ends[partition]
-            self._move(arrival, cursor, position)
+            self._move(batch, cursor, position)
 
-    def _checked_position(self, partition: TopicPartition, cursor: Cursor, arrival: Arrival) -> int:
-        if cursor.mark.partition(" ")[0] != self._topic_ids[partition.topic]:
+    def _checked_position(self, partition: TopicPartition, cursor: Cursor, batch: SourceBatch) -> int:
+        if cursor.fingerprint.partition(" ")[0] != self._topic_ids[partition.topic]:
             log.warning("%s: the topic was made again; reading it from the start", _name(partition))
-            cursor.mark = self._topic_ids[partition.topic]
+            cursor.fingerprint = self._topic_ids[partition.topic]
             self._consumer.seek(partition, 0)
             return 0
         # The client steps over transaction markers and expired offsets without returning anything.
-        position: int = self._consumer.position(partition, PATIENCE_MS) or cursor.position
+        position: int = self._consumer.position(partition, TIMEOUT_MS) or cursor.position
         if position > cursor.position:
-            arrival.lost += self._lost(partition, cursor.position)
+            batch.lost += self._lost(partition, cursor.position)
         return position
 
     def _is_caught_up(self) -> bool:

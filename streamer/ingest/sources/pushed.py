@@ -12,10 +12,10 @@ from msgspec import structs
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
-from streamer.ingest.sources.base import GATHER_SECONDS, REPORT_SECONDS, SavedCursors, Source, note_progress
-from streamer.model.events import Arrival, Cursor
+from streamer.ingest.sources.base import LINGER_SECONDS, REPORT_SECONDS, SavedCursors, Source, note_progress
+from streamer.model.events import Cursor, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
-from streamer.transport.text import BLOCK
+from streamer.transport.text import READ_BYTES
 
 
 class PushedSource(Source):
@@ -29,28 +29,28 @@ class PushedSource(Source):
         """Blocks until there are records. The last one's position is where a later run takes up."""
         raise NotImplementedError
 
-    def arrivals(self, saved: SavedCursors, stop: Event) -> Iterator[Arrival | None]:
+    def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
         cursor, decoder = saved().get("", Cursor(self.name)), Decoder(self.name, self.options)
         inbox: Queue[Records | Exception | None] = Queue(self.backlog)
         Thread(target=self._listen, args=(cursor.position, inbox, stop), daemon=True).start()
         last: Records | Exception | None = Records([], [])
         while isinstance(last, Records) and not (stop.is_set() and inbox.empty()):
-            arrival, previous, size, deadline = Arrival(), cursor.position, 0, time.monotonic() + 0.5
-            while len(arrival.posts) < BATCH_POSTS and size < BATCH_BYTES:
+            batch, previous, size, deadline = SourceBatch(), cursor.position, 0, time.monotonic() + 0.5
+            while len(batch.posts) < BATCH_POSTS and size < BATCH_BYTES:
                 try:
                     last = inbox.get(timeout=max(deadline - time.monotonic(), 0))
                 except Empty:
                     break
                 if not isinstance(last, Records):
                     break
-                decoder.decode(last, arrival)
+                decoder.decode(last, batch)
                 cursor.position = max([cursor.position, *last.positions[-1:]])
-                size, deadline = size + last.size, min(deadline, time.monotonic() + GATHER_SECONDS)
-            if size or arrival.posts or last is None or time.time() > cursor.seen_at + REPORT_SECONDS:
+                size, deadline = size + last.size, min(deadline, time.monotonic() + LINGER_SECONDS)
+            if size or batch.posts or last is None or time.time() > cursor.seen_at + REPORT_SECONDS:
                 cursor.behind, cursor.seen_at, cursor.problem = not inbox.empty(), time.time(), self.problem
-                note_progress(cursor, arrival.posts.created_at)
-                arrival.cursors = [(previous, structs.replace(cursor))]
-            yield arrival if arrival.cursors else None
+                note_progress(cursor, batch.posts.created_at)
+                batch.cursors = [(previous, structs.replace(cursor))]
+            yield batch if batch.cursors else None
         if isinstance(last, Exception):
             raise last
 
@@ -72,12 +72,12 @@ class PipeSource(PushedSource):
         super().__init__("standard input" if path == "-" else path, options)
         self._file = sys.stdin.fileno() if path == "-" else path
 
-    def arrivals(self, saved: SavedCursors, stop: Event) -> Iterator[Arrival | None]:
-        for arrival in super().arrivals(saved, stop):
-            if arrival:  # several pipes may feed one store at once, and their positions mean nothing
-                arrival.cursors = [(0, structs.replace(cursor, position=0)) for _, cursor in arrival.cursors]
-            yield arrival
+    def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
+        for batch in super().batches(saved, stop):
+            if batch:  # several pipes may feed one store at once, and their positions mean nothing
+                batch.cursors = [(0, structs.replace(cursor, position=0)) for _, cursor in batch.cursors]
+            yield batch
 
     def receive(self, position: int, stop: Event) -> Iterator[Records]:  # noqa: ARG002
-        with io.BufferedReader(io.FileIO(self._file, closefd=isinstance(self._file, str)), BLOCK) as stream:
+        with io.BufferedReader(io.FileIO(self._file, closefd=isinstance(self._file, str)), READ_BYTES) as stream:
             yield from read_records(stream, "", self.options)

@@ -97,7 +97,7 @@ def test_a_score_does_not_depend_on_its_batch(scorer):
 
 def test_token_weights_add_up_to_the_score(scorer):
     model = scorer.analyzer.models["en"]
-    batch = scorer.analyzer.reader.read(["Love the screen, but the battery isn't great #sadface"])
+    batch = scorer.analyzer.annotator.read(["Love the screen, but the battery isn't great #sadface"])
     logits = model.logits(batch)
     assert model.token_weights(batch).sum() + model.bias[2] - model.bias[0] == pytest.approx(
         logits[0, 2] - logits[0, 0], abs=1e-3

@@ -26,7 +26,7 @@ def toy_tags(text, words, transitions, emissions):
             "tags": np.arange(len(transitions), dtype="u1"),
         }
     ).tag(batch)
-    return batch.notes.tag.tolist()
+    return batch.annotations.tag.tolist()
 
 
 def test_viterbi_on_a_hand_worked_example():

@@ -9,7 +9,7 @@ from threading import Event
 import pytest
 
 from analyzers.errors import MoodwatchError
-from streamer.ingest.commit import Intake
+from streamer.ingest.commit import Committer
 from streamer.ingest.formats.records import ReadOptions
 from streamer.ingest.framing.series import read_series
 from streamer.ingest.sources.files import FileSource
@@ -35,10 +35,8 @@ def table(rows=ROWS, **dialect):
 
 def read(tmp_path, content, name="posts", **options):
     (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    arrivals = list(FileSource(path, ReadOptions(**options)).arrivals(dict, Event()))
-    return [one for arrival in arrivals for one in arrival.posts], [
-        one for arrival in arrivals for one in arrival.rejects
-    ]
+    batches = list(FileSource(path, ReadOptions(**options)).batches(dict, Event()))
+    return [one for batch in batches for one in batch.posts], [one for batch in batches for one in batch.rejects]
 
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
@@ -235,8 +233,8 @@ def test_reading_a_file_again_with_other_options_replaces_its_posts(store, score
 def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path):
     store.run(path := write(tmp_path / "mine.jsonl", RECORDS), scorer=scorer)
     source = FileSource(path, ReadOptions(tz="+02:00"))
-    withdrawal = next(source.arrivals(lambda: cursors.saved(store.db, source.name), Event()))
-    Intake(store.db, scorer.description).commit(withdrawal, [])
+    withdrawal = next(source.batches(lambda: cursors.saved(store.db, source.name), Event()))
+    Committer(store.db, scorer.description).commit(withdrawal, [])
     assert store.status().posts == 0
     assert store.run(path, scorer=scorer).posts == len(RECORDS)
 

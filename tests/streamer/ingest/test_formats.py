@@ -11,7 +11,7 @@ from streamer.ingest.formats.dates import DateReader, settle_order
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.records import ReadOptions, Records
-from streamer.model.events import Arrival, Deletion, Erasure, Post
+from streamer.model.events import Deletion, Erasure, Post, SourceBatch
 from streamer.model.limits import LARGEST_RECORD, LONGEST_TEXT
 from tests.support import CASES, post
 
@@ -20,8 +20,8 @@ TEN = 1_773_482_400  # 2026-03-14 10:00 UTC
 
 def decode(*records, **options):
     raws = [json.dumps(record) if isinstance(record, dict) else record for record in records]
-    Decoder("test", ReadOptions(**options)).decode(Records(raws, range(len(raws))), arrival := Arrival())
-    return arrival
+    Decoder("test", ReadOptions(**options)).decode(Records(raws, range(len(raws))), batch := SourceBatch())
+    return batch
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,7 @@ def test_ids_of_different_platforms_do_not_collide():
 
 
 def test_events_that_are_no_posts_are_skipped():
-    arrival = decode(
+    batch = decode(
         {"limit": {"track": 4}},
         {
             "did": "did:plc:a",
@@ -125,13 +125,13 @@ def test_events_that_are_no_posts_are_skipped():
         },
         {"stream": ["public"], "event": "filters_changed"},
     )
-    assert arrival == Arrival()
+    assert batch == SourceBatch()
 
 
 def test_a_field_mapping_follows_dotted_paths():
     record = {"key": 7, "doc": {"parts": [{"words": "hello"}], "at": TEN}}
-    arrival = decode(record, fields={"text": "doc.parts.0.words", "created_at": "doc.at", "id": "key"})
-    assert list(arrival.posts) == [Post("hello", "7", TEN)]
+    batch = decode(record, fields={"text": "doc.parts.0.words", "created_at": "doc.at", "id": "key"})
+    assert list(batch.posts) == [Post("hello", "7", TEN)]
 
 
 def test_json_behind_a_schema_id_is_read():
@@ -155,9 +155,9 @@ def test_json_behind_a_schema_id_is_read():
     ids=lambda value: str(value)[:20],
 )
 def test_a_bad_record_is_rejected_with_its_reason(record, reason):
-    arrival = decode(post("before"), record, post("after"))
-    assert [one.text for one in arrival.posts] == ["before", "after"]
-    assert [(reject.position, reason in reject.reason) for reject in arrival.rejects] == [(1, True)]
+    batch = decode(post("before"), record, post("after"))
+    assert [one.text for one in batch.posts] == ["before", "after"]
+    assert [(reject.position, reason in reject.reason) for reject in batch.rejects] == [(1, True)]
 
 
 def test_made_up_ids_are_stable_and_keep_twins_apart():
@@ -172,8 +172,8 @@ def test_our_own_records_come_back_as_they_went():
         Deletion("1"),
         Erasure("ana", TEN),
     ]
-    arrival = decode(*map(native.encode, events))
-    assert [*arrival.posts, *arrival.deletions, *arrival.erasures] == events
+    batch = decode(*map(native.encode, events))
+    assert [*batch.posts, *batch.deletions, *batch.erasures] == events
 
 
 ODD_VALUES = [
@@ -253,5 +253,5 @@ def test_an_edited_long_post_on_x_in_each_spelling(fields):
 
 @pytest.mark.parametrize("fields", [{"title": "[deleted by user]"}, {"body": "[ Removed by Reddit ]"}])
 def test_what_reddit_leaves_of_a_removed_post_is_a_deletion(fields):
-    arrival = decode({"id": "a", "created_utc": TEN} | fields)
-    assert (len(arrival.posts), len(arrival.deletions)) == (0, 1)
+    batch = decode({"id": "a", "created_utc": TEN} | fields)
+    assert (len(batch.posts), len(batch.deletions)) == (0, 1)

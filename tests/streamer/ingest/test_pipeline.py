@@ -10,7 +10,7 @@ from streamer import MoodwatchError, Scorer, Watch
 from streamer.ingest.sources import files
 from streamer.jobs import maintenance
 from streamer.store import segments
-from streamer.transport import text as text_layout
+from streamer.transport import text as text_transport
 from tests.support import DAY, HOUR, START, background, eventually, feed, post, step, summary, write
 
 POSTS = feed(96, mood=step(80))
@@ -21,14 +21,14 @@ def test_the_result_does_not_depend_on_order_batches_or_replays(new_store, monke
     for monitor in (clean, messy):
         monitor.add_watches(Watch("coffee", "coffee"))
     clean.load(POSTS)
-    monkeypatch.setattr(text_layout, "BLOCK", 30_000)
+    monkeypatch.setattr(text_transport, "READ_BYTES", 30_000)
     monkeypatch.setattr(files, "BATCH_POSTS", 300)
     shuffled = random.Random(1).sample(POSTS, len(POSTS))
     for part in (POSTS[-2000:], shuffled[:5000], shuffled[4000:]):
         messy.load(part)
     assert summary(messy) == summary(clean)
     assert [alert.watch for alert in clean.alerts() if alert.kind == "mood"] == ["all", "coffee"]
-    assert len(segments.outlines(messy.db)) < 15
+    assert len(segments.headers(messy.db)) < 15
     assert messy.status().late > 0
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from streamer import MoodwatchError, Scorer
-from streamer.scoring.user_lexicon import read_own_words
+from streamer.scoring.user_lexicon import read_user_lexicon
 from tests.support import ask, call, feed, post, spawn, write
 
 SPANISH = {
@@ -150,14 +150,14 @@ def test_a_damaged_model_names_the_cause(spanish, tmp_path):
 )
 def test_a_lexicon_file_however_it_was_typed(tmp_path, content):
     (tmp_path / "words.txt").write_text(content, encoding="utf-8")
-    assert read_own_words(tmp_path / "words.txt") == {"sick": 3, "on fire": -1.5}
+    assert read_user_lexicon(tmp_path / "words.txt") == {"sick": 3, "on fire": -1.5}
 
 
 @pytest.mark.parametrize("content", ["sick, 3\nmid\n", "sick, 30\n", ""])
 def test_a_bad_lexicon_file_is_refused(tmp_path, content):
     (tmp_path / "words.txt").write_text(content)
     with pytest.raises(MoodwatchError, match="-4 to 4"):
-        read_own_words(tmp_path / "words.txt")
+        read_user_lexicon(tmp_path / "words.txt")
 
 
 def test_training_overwrites_a_model_and_nothing_else(spanish, tmp_path):

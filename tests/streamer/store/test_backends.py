@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from streamer import Monitor, MoodwatchError, Scorer, Watch
-from streamer.ingest.commit import Intake
+from streamer.ingest.commit import Committer
 from streamer.jobs import maintenance
-from streamer.model.events import Arrival, Cursor
+from streamer.model.events import Cursor, SourceBatch
 from streamer.store import sqlite
-from streamer.store.cursors import OvertakenError
+from streamer.store.cursors import CursorConflictError
 from tests.support import CASES, background, call, eventually, feed, post, spawn, step, summary, write
 from tests.support.faults import Fleet
 from tests.support.topics import Topic
@@ -36,18 +36,18 @@ def test_workers_that_suffer_faults_leave_what_a_clean_run_does(own_broker, post
 
 
 def test_a_worker_that_has_lost_its_place_writes_nothing(store):
-    intake = Intake(store.db, "any")
-    intake.commit(Arrival(cursors=[(0, Cursor("kafka://here", "posts/0", 10))]), [])
-    with pytest.raises(OvertakenError):
-        intake.commit(Arrival(cursors=[(0, Cursor("kafka://here", "posts/0", 5))], lost=1), [])
+    committer = Committer(store.db, "any")
+    committer.commit(SourceBatch(cursors=[(0, Cursor("kafka://here", "posts/0", 10))]), [])
+    with pytest.raises(CursorConflictError):
+        committer.commit(SourceBatch(cursors=[(0, Cursor("kafka://here", "posts/0", 5))], lost=1), [])
     assert ([part.position for part in store.status().partitions], store.status().lost) == ([10], 0)
 
 
 def test_a_job_has_one_holder_at_a_time(store):
     with Monitor(store.address) as other:
-        with store.db.turn("alerts", wait=True), other.db.turn("alerts", wait=False) as while_held:
+        with store.db.job_lock("alerts", wait=True), other.db.job_lock("alerts", wait=False) as while_held:
             pass
-        with other.db.turn("alerts", wait=False) as afterwards:
+        with other.db.job_lock("alerts", wait=False) as afterwards:
             assert (while_held, afterwards) == (False, True)
 
 
@@ -166,9 +166,9 @@ def test_a_job_frozen_while_it_reads_loses_its_turn(postgres, monkeypatch):
     with Monitor(address := postgres.new_database(), create=True) as frozen, Monitor(address) as other:
 
         def takes_over():
-            with other.db.turn("alerts", wait=False) as is_ours:
+            with other.db.job_lock("alerts", wait=False) as is_ours:
                 return is_ours
 
-        with pytest.raises(MoodwatchError), frozen.db.turn("alerts", wait=True), frozen.db.reading():
+        with pytest.raises(MoodwatchError), frozen.db.job_lock("alerts", wait=True), frozen.db.reading():
             assert not takes_over()
             eventually(takes_over, 20)

@@ -5,11 +5,11 @@ import time
 import pytest
 
 from streamer import MoodwatchError, Watch
-from streamer.ingest.watermark import frontier
+from streamer.ingest.watermark import watermark
 from streamer.model.events import Cursor
 from streamer.store import cursors
 from streamer.watches.partitions import partition_alerts
-from streamer.watches.reconciler import Ledger
+from streamer.watches.reconciler import Reconciler
 from tests.support import DAY, HOUR, START, background, eventually, feed, iso, post, step
 
 QUIET = feed(120)
@@ -166,9 +166,9 @@ def test_detection_waits_for_a_backlog_but_not_for_an_idle_partition(store):
     now = time.time()
     report(store, "busy", now, now)
     report(store, "idle", now - DAY, now - DAY)
-    assert now - frontier(store.db, now) < 62
+    assert now - watermark(store.db, now) < 62
     report(store, "slow", now - HOUR, now, behind=True)
-    assert HOUR <= now - frontier(store.db, now) < HOUR + 62
+    assert HOUR <= now - watermark(store.db, now) < HOUR + 62
 
 
 def test_one_silent_partition_is_an_alert_until_it_resumes(store):
@@ -176,7 +176,7 @@ def test_one_silent_partition_is_an_alert_until_it_resumes(store):
 
     def states():
         with store.db.writing():
-            partition_alerts(store.db, Ledger(store.db, [], 0), now)
+            partition_alerts(store.db, Reconciler(store.db, [], 0), now)
         return [(alert.kind, alert.subject, alert.state) for alert in store.alerts()]
 
     for at in range(now - 2000, now - 1500, 10):
