@@ -1,26 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(shell find analyzers -name '*.py')
 
 .PHONY: install demo test lint docs models
 
-install: .venv/installed .venv/kernels
+install: .venv/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
-# numba's cache notices an edit to a kernel's own file, but not to the steps that it takes from others.
-.venv/kernels: $(KERNELS) | .venv/installed
-	find analyzers -name '*.nb[ic]' -delete
-	touch $@
-
 demo: install
 	$(BIN)/moodwatch demo
 
+# The tests of the kernels run a second time with numba's bounds checks, from a cache of their own.
 test: install
 	$(BIN)/pytest
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.bounds_cache $(BIN)/pytest tests/analyzers
 
 lint: install
 	$(BIN)/ruff check .

@@ -6,12 +6,14 @@ reference counting, which would otherwise cost more than the work in a loop over
 
 import logging
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
+from hashlib import blake2b
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, event
+from numba.core import caching, cgutils, config, event
 from numba.extending import intrinsic
 
 from analyzers.arrays import Array
@@ -19,11 +21,33 @@ from analyzers.arrays import Array
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-CHECKS_TYPES = False  # the tests turn it on, to hold every fixed kernel to its word
+CHECKS_TYPES = False  # the tests turn it on, to check that each fixed kernel is always given the same types
 
 _jit: Any = numba.jit  # its stubs leave out these options
-_compile = _jit(cache=True, nogil=True, error_model="numpy", _nrt=False)
 _inline = _jit(error_model="numpy", _nrt=False, forceinline=True, no_cfunc_wrapper=True)
+
+
+@cache
+def _source_digest() -> bytes:
+    """Of all that a kernel can take code or constants from."""
+    digest = blake2b(b"bounds checked" if config.BOUNDSCHECK else b"")  # type: ignore[attr-defined]
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.digest()
+
+
+class _KernelCache(caching.FunctionCache):
+    """numba's own goes by the kernel's file alone, so it would miss a change to a step or constant in another."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        self._cache_file._source_stamp = _source_digest()
+
+
+def _compile(function: Callable[..., Any]) -> Any:
+    dispatcher = _jit(function, nogil=True, error_model="numpy", _nrt=False)
+    dispatcher._cache = _KernelCache(function)
+    return dispatcher
 
 
 class _Announcer(event.Listener):

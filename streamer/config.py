@@ -10,6 +10,7 @@ from msgspec import Struct
 from analyzers.errors import MoodwatchError
 from analyzers.series.changes import DEFAULT_FALSE_ALARMS
 from streamer.rows import Watch
+from streamer.sinks.destinations import Destination
 
 BUILT_IN_MODELS = ("default", "lexicon", "nb")
 
@@ -80,11 +81,13 @@ class Config(Struct, forbid_unknown_fields=True):
             )
         return [Watch(name, *msgspec.structs.astuple(table)) for name, table in tables.items()]
 
-    def target_tables(self) -> dict[str, dict[str, str]]:
-        return {
-            name: {"url": table} if isinstance(table, str) else msgspec.structs.asdict(table)
+    def destinations(self) -> list[Destination]:
+        return [
+            Destination(table, name=name)
+            if isinstance(table, str)
+            else Destination(name=name, **msgspec.structs.asdict(table))
             for name, table in self.targets.items()
-        }
+        ]
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> list[tuple[str, Any]]:

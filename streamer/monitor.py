@@ -1,24 +1,30 @@
-"""The Python API to a store. Each method is a command of the same name.
+"""The Python API to a store, which the command line and the web call too. `Monitor.run` puts a run together.
 
-Queries are imported when they are first used, since some need numba and most commands should start at once.
+Most modules are imported on first use, since they load numba and a command should start at once.
 """
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from threading import Event
+from typing import TYPE_CHECKING, Self, Unpack
 
-from analyzers.errors import MoodwatchError
+from analyzers.errors import MoodwatchError, UsageError
 from analyzers.series.columns import LABELS
 from streamer import rows
-from streamer.model.events import Reject
-from streamer.queries.timeline import Timeline, When, Window
-from streamer.store import alerts, open_store, outbox, rejects, watches
+from streamer.model.paging import DEFAULT_LIMITS, Page, checked_limit
+from streamer.model.ranges import When, Window, seconds_of, span_of
+from streamer.queries.timeline import Timeline
+from streamer.store import alerts, counters, open_store, outbox, rejects, watches
 
 if TYPE_CHECKING:
     from analyzers.search.query import Query
-    from streamer.ingest.commit import Totals
+    from streamer.ingest.formats.records import ReadSettings
+    from streamer.ingest.sources import SourceSettings
+    from streamer.jobs.runner import Job
     from streamer.scoring.scorer import Scorer
+    from streamer.sinks.destinations import Notify
 
 
 def _parsed(query: str) -> "Query | None":
@@ -29,17 +35,25 @@ def _parsed(query: str) -> "Query | None":
     return parse(query)
 
 
-class Monitor:
-    """A store, by its SQLite path or `postgresql://` URL.
+def _or_default(scorer: "Scorer | None") -> "Scorer":
+    from streamer.scoring.scorer import Scorer
 
-    `since` and `until` take a datetime, a date, a timedelta back from now, or text such as
-    `2026-03-04` or `7d`. Errors that you can put right are `MoodwatchError`.
+    return scorer or Scorer()
+
+
+class Monitor:
+    """A store, by its SQLite path or `postgresql://` URL. With `create`, one is made if there is none.
+
+    `since` and `until` take a datetime, a date, a timedelta back from now, or text such as `2026-03-04` or `7d`.
+    `tz` is the zone of day boundaries, and of times given without one. `by` is the length of a period, and by
+    default suits the range. Errors that you can put right are `MoodwatchError`.
     """
 
     def __init__(self, db: str | Path = "moodwatch.db", *, create: bool = False) -> None:
-        self.db = open_store(db, create=create)
+        self._address, self.db = str(db), open_store(db, create=create)
 
     def close(self) -> None:
+        """Closes the connections of every thread, as leaving a `with` block does."""
         self.db.close()
 
     def __enter__(self) -> Self:
@@ -48,37 +62,78 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    # Running
+
     def run(
         self,
         *sources: str | Path,
         scorer: "Scorer | None" = None,
-        fields: Mapping[str, str] | None = None,
-        date_order: Literal["dmy", "mdy"] | None = None,
-        tz: str = "UTC",
-        encoding: str | None = None,
-        plain_text: bool = False,
-        kafka: Mapping[str, Any] | None = None,
-    ) -> "Totals":
-        """Reads files, or topics until they are caught up, and finishes the alerts and term counts."""
-        from streamer.ingest.formats.records import ReadOptions
-        from streamer.ingest.pipeline import Pipeline
-        from streamer.ingest.sources import open_source
-        from streamer.ingest.sources.base import KafkaOptions
-        from streamer.scoring.scorer import Scorer
+        notify: "Notify" = (),
+        keep: timedelta | str | None = None,
+        track: bool = True,
+        workers: int = 1,
+        stop: Event | None = None,
+        on_progress: Callable[[rows.Totals], None] = lambda _: None,
+        **settings: "Unpack[SourceSettings]",
+    ) -> rows.Totals:
+        """Scores and stores posts, raises alerts and sends them to `notify`, counts terms, and tidies the store.
 
-        options = ReadOptions(dict(fields or {}), date_order, tz, encoding, plain_text)
-        pipeline = Pipeline(self.db, scorer or Scorer())
-        consuming = KafkaOptions(pipeline.default_group, until_idle=True, settings=dict(kafka or {}))
-        return pipeline.run([open_source(str(source), options, consuming) for source in sources])
+        It ends when files are read and topics are caught up; with `follow`, topics are read on, as live feeds always
+        are. Setting `stop` or pressing Ctrl-C ends it after the batches in hand. If a job cannot finish, the posts
+        are stored all the same and `MoodwatchError` is raised.
+
+        The other keywords are the options of `moodwatch run`: `fields`, `date_order`, `tz`, `encoding` and
+        `plain_text` for reading, and `kafka`, `group` and `start` for topics. `on_progress` is called after each batch.
+        """
+        from streamer.ingest.pipeline import Pipeline
+        from streamer.ingest.sources import open_sources
+        from streamer.ingest.workers import Assignment, extra_workers
+        from streamer.jobs.runner import JobRunner
+
+        scorer, stop = _or_default(scorer), stop or Event()
+        opened = open_sources(sources, settings, counters.consumer_group(self.db))
+        jobs = [*self._alerting_jobs(notify), *self._tracking_jobs(keep, terms=track)]
+        pipeline = Pipeline(self.db, scorer, stop, on_progress)
+        assignment = Assignment(self._address, scorer, list(map(str, sources)), settings)
+        with JobRunner(self.db, jobs, stop).running(), extra_workers(workers - 1, assignment, stop) as others:
+            totals = pipeline.run(opened)
+        return sum(others, totals)
+
+    def track(self, *, keep: timedelta | str | None = None, follow: bool = False, stop: Event | None = None) -> None:
+        """Runs the terms and upkeep jobs alone until they are up to date; with `follow`, until `stop` or Ctrl-C."""
+        from streamer.jobs.runner import JobRunner
+
+        stop = stop or Event()
+        with JobRunner(self.db, self._tracking_jobs(keep, terms=True), stop).running():
+            stop.wait(None if follow else 0)
+
+    def _alerting_jobs(self, notify: "Notify") -> "list[Job]":
+        from streamer.jobs.alerts import AlertJob
+        from streamer.jobs.delivery import DeliveryJob
+        from streamer.sinks.destinations import destinations_of
+
+        destinations = {one.name: one for one in destinations_of(notify)}
+        return [AlertJob(self.db, list(destinations)), *(DeliveryJob(self.db, one) for one in destinations.values())]
+
+    def _tracking_jobs(self, keep: timedelta | str | None, *, terms: bool) -> "list[Job]":
+        from streamer.jobs.terms import TermJob
+        from streamer.jobs.upkeep import UpkeepJob
+
+        upkeep = UpkeepJob(self.db, span_of(keep, "--keep") if keep else None)
+        return [upkeep, TermJob(self.db)] if terms else [upkeep]
+
+    # Posts and mood
 
     def status(self) -> rows.Status:
+        """Counts, and the health of the sources, jobs and alert targets."""
         from streamer.queries.status import status
 
         with self.db.reading():
             return status(self.db)
 
-    def rejects(self, *, limit: int = rejects.MOST_KEPT, offset: int = 0) -> list[Reject]:
-        return rejects.kept(self.db, limit, offset)
+    def rejects(self, *, limit: int = rejects.MOST_KEPT, offset: int = 0) -> list[rows.Reject]:
+        """The records that could not be read, oldest first, each with its position and the reason."""
+        return rejects.kept(self.db, checked_limit(limit), checked_limit(offset))
 
     def posts(
         self,
@@ -91,21 +146,15 @@ class Monitor:
         limit: int | None = None,
         offset: int = 0,
     ) -> Iterator[rows.PostRow]:
+        """The posts that match a query, newest first. They are fetched as you iterate."""
         from streamer.queries.posts import search
 
         if label not in (None, *LABELS):
             raise MoodwatchError(f"labels are {', '.join(LABELS)}, not {label!r:.30}")
-        return search(self.db, _parsed(query), Window.of(since, until, tz), label=label, limit=limit, offset=offset)
-
-    def mood(
-        self, query: str = "", *, by: rows.Period | None = None, since: When = None, until: When = None, tz: str = "UTC"
-    ) -> list[rows.Mood]:
-        from streamer.queries.mood import mood_over_time
-
-        with self.db.reading():
-            return mood_over_time(self.db, _parsed(query), Timeline.of(self.db, Window.of(since, until, tz), by))
+        return search(self.db, _parsed(query), Window.of(since, until, tz), Page(limit, offset), label)
 
     def post(self, post_id: str) -> rows.PostRow:
+        """One post, by its id."""
         from streamer.queries.posts import post_row
         from streamer.store import posts
 
@@ -113,38 +162,38 @@ class Monitor:
             raise MoodwatchError("there is no such post; it may have been deleted or pruned")
         return post_row(found[0])
 
-    def watched(
+    def mood(
+        self, query: str = "", *, by: rows.Period | None = None, since: When = None, until: When = None, tz: str = "UTC"
+    ) -> list[rows.Mood]:
+        """The mean score and the labels of the matching posts, period by period."""
+        from streamer.queries.mood import mood_over_time
+
+        with self.db.reading():
+            return mood_over_time(self.db, _parsed(query), Timeline.of(self.db, Window.of(since, until, tz), by))
+
+    def targets(
         self,
-        watch: str = "all",
+        query: str = "",
         *,
-        by: rows.Period | None = None,
         since: When = None,
         until: When = None,
         tz: str = "UTC",
-        band: bool = True,
-    ) -> list[rows.Watched]:
-        from streamer.queries.watched import watched
-
-        with self.db.reading():
-            return watched(self.db, self.watch(watch), Timeline.of(self.db, Window.of(since, until, tz), by), band=band)
-
-    def targets(
-        self, query: str = "", *, since: When = None, until: When = None, tz: str = "UTC", limit: int = 20
+        limit: int = DEFAULT_LIMITS["targets"],
     ) -> list[rows.Target]:
+        """What the matching posts praise and blame most, from a sample of them."""
         from analyzers.search.query_parser import parse
         from streamer.queries.targets import ranked_targets
 
-        return ranked_targets(self.db, parse(query), Window.of(since, until, tz), limit)
+        return ranked_targets(self.db, parse(query), Window.of(since, until, tz), checked_limit(limit))
 
-    def related(self, term: str, *, limit: int = 15) -> list[rows.Related]:
-        from streamer.queries.related import related
+    def author(self, name: str) -> rows.Author:
+        """An author's usual mood and activity, and when they changed."""
+        from streamer.queries.profiles import author
 
-        return related(self.db, [term], limit)
+        with self.db.reading():
+            return author(self.db, name)
 
-    def propose_words(self, *, limit: int = 30) -> list[rows.ProposedWord]:
-        from streamer.queries.related import proposed_words
-
-        return proposed_words(self.db, limit)
+    # Terms
 
     def trend(
         self,
@@ -156,22 +205,21 @@ class Monitor:
         reposts: bool = True,
         merge_forms: bool = False,
     ) -> list[rows.Trend]:
+        """The use and mood of words or phrases, period by period. `merge_forms` counts delay and delayed as one."""
         from streamer.queries.trends import trend
 
         with self.db.reading():
-            return trend(
-                self.db,
-                terms,
-                Timeline.of(self.db, Window.of(since, until, tz), by),
-                reposts=reposts,
-                merge_forms=merge_forms,
-            )
+            timeline = Timeline.of(self.db, Window.of(since, until, tz), by)
+            return trend(self.db, terms, timeline, reposts=reposts, merge_forms=merge_forms)
 
-    def rising(self, *, since: When = None, until: When = None, tz: str = "UTC", limit: int = 20) -> list[rows.Rising]:
+    def rising(
+        self, *, since: When = None, until: When = None, tz: str = "UTC", limit: int = DEFAULT_LIMITS["rising"]
+    ) -> list[rows.Rising]:
+        """The terms that are furthest above their expected use, by default in the last 12 to 36 hours."""
         from streamer.queries.rising import rising
 
         with self.db.reading():
-            return rising(self.db, Window.of(since, until, tz), limit)
+            return rising(self.db, Window.of(since, until, tz), checked_limit(limit))
 
     def cycles(
         self,
@@ -180,36 +228,105 @@ class Monitor:
         since: When = None,
         until: When = None,
         tz: str = "UTC",
-        limit: int = 20,
+        limit: int = DEFAULT_LIMITS["cycles"],
     ) -> list[rows.Cycle]:
-        """Of the terms, or of a watch's mood; with neither, the `limit` most cyclic terms."""
+        """The cycles of some terms, or of a watch's mood; with neither, of the `limit` most cyclic terms."""
         from streamer.queries import cycles
 
         window = Window.of(since, until, tz)
         with self.db.reading():
             if watch:
                 return cycles.mood_cycles(self.db, f"mood of {watch}", _parsed(self.watch(watch).query), window)
-            return cycles.term_cycles(self.db, terms, window) if terms else cycles.most_cyclic(self.db, window, limit)
+            if terms:
+                return cycles.term_cycles(self.db, terms, window)
+            return cycles.most_cyclic(self.db, window, checked_limit(limit))
 
-    def phrases(self, *, limit: int = 30) -> list[rows.PhraseRow]:
+    def phrases(self, *, limit: int = DEFAULT_LIMITS["phrases"]) -> list[rows.PhraseRow]:
+        """The word sequences that act as one term in this feed, commonest and most cohesive first."""
         from streamer.store import terms
 
-        return [rows.PhraseRow(*phrase) for phrase in terms.phrases(self.db)[:limit]]
+        return [rows.PhraseRow(*phrase) for phrase in Page(limit).of(terms.phrases(self.db))]
 
-    def continuations(self, phrase: str, *, limit: int = 30) -> list[rows.Continuation]:
+    def continuations(self, phrase: str, *, limit: int = DEFAULT_LIMITS["phrases"]) -> list[rows.Continuation]:
+        """The words that are likeliest to follow a phrase in this feed."""
         from streamer.queries.phrases import continuations
 
-        return continuations(self.db, phrase, limit)
+        return continuations(self.db, phrase, checked_limit(limit))
+
+    def related(self, term: str, *, limit: int = DEFAULT_LIMITS["related"]) -> list[rows.Related]:
+        """The words and phrases that this feed uses like the term."""
+        from streamer.queries.related import related
+
+        return related(self.db, [term], checked_limit(limit))
+
+    def propose_words(self, *, limit: int = 30) -> list[rows.ProposedWord]:
+        """Words that the lexicon lacks and that this feed uses like opinion words, each with a likely valence."""
+        from streamer.queries.related import proposed_words
+
+        return proposed_words(self.db, checked_limit(limit))
+
+    # Watches and alerts
+
+    def watches(self) -> list[rows.Watch]:
+        """Every watch, with `all` first."""
+        return watches.listed(self.db)
+
+    def watch(self, name: str) -> rows.Watch:
+        """One watch, by its name."""
+        if not (found := [watch for watch in self.watches() if watch.name == name]):
+            raise MoodwatchError(f"there is no watch {name!r:.80}; see `moodwatch watch list`")
+        return found[0]
+
+    def add_watches(self, *added: rows.Watch) -> None:
+        """Adds watches, or replaces those of the same names. Each takes its baseline and past alerts from the store."""
+        from streamer.jobs.alerts import AlertJob
+        from streamer.watches.editing import add_watch
+
+        for watch in added:
+            add_watch(self.db, watch)
+        with self.db.job_lock("alerts", wait=True):
+            AlertJob(self.db).backfill(watches.awaiting_backfill(self.db))
+
+    def remove_watch(self, name: str) -> None:
+        """Removes a watch and its alerts."""
+        from streamer.watches.editing import remove_watch
+
+        remove_watch(self.db, name)
+
+    def preview(self, query: str, *, muted: Sequence[str] = ()) -> rows.Preview:
+        """What a watch of this query would have matched and raised in the feed's last twelve weeks."""
+        from streamer.queries.profiles import preview
+
+        with self.db.reading():
+            return preview(self.db, rows.Watch("preview", query, muted=tuple(muted)))
+
+    def watched(
+        self,
+        watch: str = "all",
+        *,
+        by: rows.Period | None = None,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        band: bool = True,
+    ) -> list[rows.Watched]:
+        """A watch's mood with each voice counted once, period by period; with `band`, the range that was expected."""
+        from streamer.queries.watched import watched
+
+        with self.db.reading():
+            return watched(self.db, self.watch(watch), Timeline.of(self.db, Window.of(since, until, tz), by), band=band)
 
     def alerts(
         self, *, watch: str | None = None, since: When = None, until: When = None, tz: str = "UTC"
     ) -> list[rows.Alert]:
+        """The alerts detected in a range, oldest first, with the reasons for each."""
         from streamer.queries.alerts import listed
 
         with self.db.reading():
             return listed(self.db, watch and self.watch(watch).name, Window.of(since, until, tz))
 
     def alert(self, alert_id: str) -> rows.Alert:
+        """One alert, by its id."""
         from streamer.queries.alerts import alert_row
 
         if not (found := alerts.by_id(self.db, alert_id)):
@@ -217,41 +334,42 @@ class Monitor:
         return alert_row(self.db, found, outbox.messages(self.db))
 
     def acknowledge(self, alert_id: str) -> rows.Alert:
+        """Marks an alert as seen, after which late posts cannot revise it."""
         with self.db.writing():
             alerts.acknowledge(self.db, alert_id, int(time.time()))
         return self.alert(alert_id)
 
-    def author(self, name: str) -> rows.Author:
-        from streamer.queries.profiles import author
+    # Maintenance
 
-        with self.db.reading():
-            return author(self.db, name)
+    def retry_rejects(self, *, scorer: "Scorer | None" = None, **reading: "Unpack[ReadSettings]") -> int:
+        """Reads the rejects again, with `run`'s keywords for reading. Returns how many posts that added."""
+        from streamer.ingest.formats.records import ReadOptions
+        from streamer.jobs.maintenance import retry_rejects
 
-    def watches(self) -> list[rows.Watch]:
-        return watches.listed(self.db)
+        return retry_rejects(self.db, _or_default(scorer), ReadOptions.of(reading))
 
-    def watch(self, name: str) -> rows.Watch:
-        if not (found := [watch for watch in self.watches() if watch.name == name]):
-            raise MoodwatchError(f"there is no watch {name!r:.80}; see `moodwatch watch list`")
-        return found[0]
+    def rescore(self, scorer: "Scorer | None" = None, *, on_progress: Callable[[int], None] = lambda _: None) -> int:
+        """Scores the stored posts again, and returns how many. Past alerts are worked out anew, and none is sent."""
+        from streamer.jobs.rescoring import rescore
 
-    def add_watches(self, *added: rows.Watch) -> None:
-        """Each takes its baseline and its past alerts from the stored posts."""
-        from streamer.jobs.alerts import AlertJob
-        from streamer.watches.editing import add_watch
+        return rescore(self.db, _or_default(scorer), on_progress)
 
-        for watch in added:
-            add_watch(self.db, watch)
-        with self.db.job_lock("alerts", wait=True):
-            AlertJob(self.db, []).backfill(watches.awaiting_backfill(self.db))
+    def forget(self, author: str) -> int:
+        """Erases an author's posts everywhere, and returns how many. Reading them again does not bring them back."""
+        from streamer.jobs.maintenance import forget
 
-    def remove_watch(self, name: str) -> None:
-        from streamer.watches.editing import remove_watch
+        if not author.strip("@ "):
+            raise UsageError("name the author to forget")
+        return forget(self.db, author)
 
-        remove_watch(self.db, name)
+    def prune(self, before: When) -> int:
+        """Drops the posts of whole UTC days before a time, and returns how many. Their rollups and alerts stay."""
+        from streamer.jobs.maintenance import prune
 
-    def preview(self, query: str, *, muted: Sequence[str] = ()) -> rows.Preview:
-        from streamer.queries.profiles import preview
+        return prune(self.db, seconds_of(before, UTC) or 0)
 
-        with self.db.reading():
-            return preview(self.db, rows.Watch("preview", query, muted=tuple(muted)))
+    def backup(self, destination: str | Path) -> int:
+        """Copies the store, even during a run, to a new file or an empty PostgreSQL database. Returns its posts."""
+        from streamer.store.copying import copy_store
+
+        return copy_store(self.db, str(destination))

@@ -57,6 +57,20 @@ class Explanation(Score):
     parts: dict[str, float]  # the scores of the lexicon and of naive Bayes alone
 
 
+class Evaluation(Struct):
+    model: str
+    posts: int
+    accuracy: float
+    macro_recall: float
+    macro_f1: float
+    posts_a_second: int
+    precision: dict[str, float]  # TP / (TP + FP)
+    recall: dict[str, float]  # TP / (TP + FN)
+    f1: dict[str, float]
+    confusion: dict[str, dict[str, int]]  # by true label, then by the label given
+    features: dict[str, list[str]]
+
+
 class PostRow(Struct):
     id: str
     created_at: datetime
@@ -80,7 +94,7 @@ class Mood(Struct):
 
 
 class Watched(Struct):
-    """A watch's mood as its detector hears it, with each voice counted once."""
+    """A watch's mood as its detector sees it, with each voice counted once."""
 
     start: datetime
     posts: int
@@ -235,6 +249,33 @@ class Preview(Struct):
     examples: list[PostRow]
 
 
+class Reject(Struct):
+    source: str
+    partition: str
+    position: int  # a line of a file, or an offset
+    reason: str
+    record: str
+
+
+class Totals(Struct):
+    """What one run has done."""
+
+    posts: int = 0
+    known: int = 0  # read, but already stored or deleted
+    rejected: int = 0
+    first_reject: str = ""  # its reason
+    progress: float | None = None  # the share of the current file that has been read
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.posts + other.posts,
+            self.known + other.known,
+            self.rejected + other.rejected,
+            self.first_reject or other.first_reject,
+            self.progress,
+        )
+
+
 class Partition(Struct):
     source: str
     partition: str
@@ -249,6 +290,12 @@ class TargetHealth(Struct):
     waiting: int
     failed: int
     problem: str
+
+
+class JobFailure(Struct):
+    job: str
+    problem: str
+    since: datetime
 
 
 class Status(Struct):
@@ -268,4 +315,5 @@ class Status(Struct):
     model: str | None
     partitions: list[Partition]
     targets: list[TargetHealth]
+    failing_jobs: list[JobFailure]
     problems: list[str]

@@ -62,12 +62,10 @@ def test_alert(notify: tuple[str, ...]) -> None:
     \b
     Example: moodwatch test-alert --notify http://localhost:9000/hook
     """
-    from streamer.sinks.destinations import configured
-    from streamer.sinks.senders import send_test
+    from streamer import send_test_alert
 
-    if not (targets := configured(options.config().target_tables(), notify)):
+    if not (problems := send_test_alert(*options.config().destinations(), *notify)):
         raise click.UsageError("there is no target; give --notify URL, or --config with a [targets.NAME] table")
-    problems = {target.name: send_test(target) for target in targets}
     table([{"target": name, "result": problem or "sent"} for name, problem in problems.items()], "target result")
     if any(problems.values()):
         raise MoodwatchError("the test alert did not reach every target")

@@ -3,21 +3,18 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import click
 
-from analyzers.errors import MoodwatchError
 from streamer.cli.alerts import print_alerts
 from streamer.cli.output import sparkline, table
 from streamer.ingest.formats import native
-from streamer.ingest.formats.records import ReadOptions
-from streamer.ingest.pipeline import Pipeline
 from streamer.ingest.sources import synthetic
 from streamer.monitor import Monitor
 from streamer.rows import Watch
 from streamer.scoring.scorer import Scorer
-from streamer.web import app
-from streamer.web.api import Api
+from streamer.web.app import PortError, serve
 
 
 def show_demo(monitor: Monitor, folder: Path) -> None:
@@ -43,16 +40,14 @@ def show_demo(monitor: Monitor, folder: Path) -> None:
 
 def keep_serving(monitor: Monitor) -> None:
     """The dashboard, with the feed still flowing."""
-    try:
-        listener = app.listen("127.0.0.1", 8000, "")
-    except MoodwatchError:
-        listener = app.listen("127.0.0.1", 0, "")
-    pipeline = Pipeline(monitor.db, scorer := Scorer())
-    with listener, ThreadPoolExecutor(1) as thread:
-        flowing = thread.submit(pipeline.run, [synthetic.LiveSource("the demo's feed", ReadOptions())])
+    stop, scorer = Event(), Scorer()
+    with ThreadPoolExecutor(1) as thread:
+        flowing = thread.submit(monitor.run, synthetic.LIVE_ADDRESS, scorer=scorer, stop=stop)
         try:
             click.echo()
-            app.serve(app.application(Api(monitor, scorer)), listener)
+            serve(monitor, scorer, port=8000)
+        except PortError:
+            serve(monitor, scorer, port=0)
         finally:
-            pipeline.stop.set()
+            stop.set()
     flowing.result()

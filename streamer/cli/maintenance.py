@@ -7,8 +7,8 @@ import click
 
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
-from streamer.cli.logs import Progress
 from streamer.cli.output import show
+from streamer.cli.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -17,22 +17,19 @@ log = logging.getLogger(__name__)
 @click.option("--retry", is_flag=True, help="Read them again first, with the options given now.")
 @options.together(options.models, options.reading, options.answering)
 def rejects(
-    retry: bool, model: tuple[str, ...], lexicon: str | None, style: str | None, db: str, **layout: Any
+    retry: bool, model: tuple[str, ...], lexicon: str | None, style: str | None, db: str, **reading: Any
 ) -> None:
     """List the latest records that could not be read, with their position and the reason.
 
     \b
     Example: moodwatch rejects --retry --field text=post.body
     """
-    from streamer.model.events import Reject
+    from streamer.rows import Reject
 
     monitor = options.monitor(db)
     if retry:
-        from streamer.jobs.maintenance import retry_rejects
-
-        log.info(
-            "stored %d posts", retry_rejects(monitor.db, options.scorer(model, lexicon), options.read_options(**layout))
-        )
+        stored = monitor.retry_rejects(scorer=options.scorer(model, lexicon), **options.read_settings(**reading))
+        log.info("stored %d posts", stored)
     show(monitor.rejects(), Reject, style, "source partition position reason", "no rejects")
 
 
@@ -44,12 +41,10 @@ def rescore(model: tuple[str, ...], lexicon: str | None, db: str) -> None:
     \b
     Example: moodwatch rescore --model ours.model
     """
-    from streamer.jobs import maintenance
-
-    progress, done = Progress(), 0
     try:
-        for done in maintenance.rescore(options.monitor(db).db, options.scorer(model, lexicon)):
-            progress.show(done)
+        with progress() as show_progress:
+            scorer = options.scorer(model, lexicon)
+            done = options.monitor(db).rescore(scorer, on_progress=lambda posts: show_progress(posts, None))
     except KeyboardInterrupt:
         raise MoodwatchError(
             "stopped early; alerts may be paused until `moodwatch rescore` has run to its end"
@@ -66,11 +61,7 @@ def forget(author: str, db: str) -> None:
     \b
     Example: moodwatch forget ana
     """
-    from streamer.jobs import maintenance
-
-    if not author.strip("@ "):
-        raise click.BadParameter("name an author", param_hint="AUTHOR")
-    log.info("erased %s posts", f"{maintenance.forget(options.monitor(db).db, author):,}")
+    log.info("erased %s posts", f"{options.monitor(db).forget(author):,}")
 
 
 @click.command()
@@ -87,12 +78,7 @@ def prune(before: str, db: str) -> None:
     \b
     Example: moodwatch prune --before 90d
     """
-    from datetime import UTC
-
-    from streamer.jobs import maintenance
-    from streamer.queries.timeline import seconds_of
-
-    log.info("dropped %s posts", f"{maintenance.prune(options.monitor(db).db, seconds_of(before, UTC) or 0):,}")
+    log.info("dropped %s posts", f"{options.monitor(db).prune(before):,}")
 
 
 @click.command()
@@ -104,9 +90,7 @@ def backup(destination: str, db: str) -> None:
     \b
     Example: moodwatch backup postgresql://moodwatch@localhost/moodwatch
     """
-    from streamer.store.copying import copy_store
-
-    log.info("copied %s posts", f"{copy_store(options.monitor(db).db, destination):,}")
+    log.info("copied %s posts", f"{options.monitor(db).backup(destination):,}")
 
 
 COMMANDS = [rejects, rescore, forget, prune, backup]

@@ -12,7 +12,6 @@ from streamer.cli.logs import start_logging
 
 if TYPE_CHECKING:
     from streamer.config import Config
-    from streamer.ingest.formats.records import ReadOptions
     from streamer.monitor import Monitor
     from streamer.scoring.scorer import Scorer
 
@@ -43,11 +42,6 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
         context.default_map = context.obj.defaults()
 
 
-def _start_logging(context: click.Context, _: click.Parameter, style: str) -> None:
-    context.meta["log_format"] = style
-    start_logging(style)
-
-
 def config() -> "Config":
     from streamer.config import Config
 
@@ -74,7 +68,7 @@ configurable = together(
         type=click.Choice(["text", "json"]),
         default="text",
         expose_value=False,
-        callback=_start_logging,
+        callback=lambda _, __, style: start_logging(style),
         help="How to write logs.",
     ),
 )
@@ -127,7 +121,7 @@ models = together(
     ),
     lexicon,
 )
-layout = together(
+reading_texts = together(
     click.option(
         "--field",
         multiple=True,
@@ -139,7 +133,7 @@ layout = together(
     setting("--plain-text", is_flag=True, help="Take each line or record as the text of a post."),
 )
 date_order = setting("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026.")
-reading = together(layout, date_order, zone)
+reading = together(reading_texts, date_order, zone)
 answering = together(output, store)
 
 
@@ -155,9 +149,7 @@ query = click.argument("query", nargs=-1, callback=lambda _, __, words: " ".join
 
 
 def limit(default: int | None, help_text: str = "The most rows to show.") -> Decorator:
-    return click.option(
-        "--limit", type=click.IntRange(1), default=default, show_default=default is not None, help=help_text
-    )
+    return click.option("--limit", type=int, default=default, show_default=default is not None, help=help_text)
 
 
 def monitor(db: str, *, create: bool = False) -> "Monitor":
@@ -172,7 +164,7 @@ def monitor(db: str, *, create: bool = False) -> "Monitor":
 
 
 def _note_empty_range(opened: "Monitor", since: str | None, until: str | None, tz: str) -> None:
-    from streamer.queries.timeline import Window
+    from streamer.model.ranges import Window
     from streamer.rows import moment
     from streamer.store import mood
 
@@ -189,9 +181,6 @@ def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
     return Scorer(*model, lexicon=lexicon)
 
 
-def read_options(
-    field: dict[str, str], encoding: str | None, plain_text: bool, date_order: Any = None, tz: str = "UTC"
-) -> "ReadOptions":
-    from streamer.ingest.formats.records import ReadOptions
-
-    return ReadOptions(config().fields | field, date_order, tz, encoding, plain_text)
+def read_settings(field: dict[str, str], **others: Any) -> Any:
+    """A command's options for reading, as the keywords of the Python API. The config file's `[fields]` are added."""
+    return {"fields": config().fields | field, **others}

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import streamer
 from streamer.cli import options
 from streamer.cli.output import cell, facts, show, sparkline, table
+from streamer.model.paging import DEFAULT_LIMITS
 
 if TYPE_CHECKING:
     from streamer.rows import Mood, Status, Target
@@ -64,7 +66,7 @@ def posts(query: str, limit: int | None, style: str | None, db: str, **asked: An
     """
     from streamer.rows import PostRow
 
-    rows = options.monitor(db).posts(query, limit=limit or (None if style else 20), **asked)
+    rows = options.monitor(db).posts(query, limit=20 if limit is None and not style else limit, **asked)
     show(rows, PostRow, style, "created_at author score text", "no posts match")
 
 
@@ -86,9 +88,7 @@ def mood(query: str, plot: Path | None, style: str | None, db: str, **asked: Any
 
     rows = options.monitor(db).mood(query, **asked)
     if plot:
-        from streamer.sinks.plots import plot_mood
-
-        plot_mood(rows, query, asked["tz"], plot)
+        streamer.plot(rows, plot, tz=asked["tz"], query=query)
     show(rows, Mood, style, _print_mood, "no posts in this range")
 
 
@@ -111,7 +111,7 @@ def _print_targets(rows: "list[Target]") -> None:
 
 
 @click.command()
-@options.together(options.query, options.limit(20), options.window, options.answering)
+@options.together(options.query, options.limit(DEFAULT_LIMITS["targets"]), options.window, options.answering)
 def targets(query: str, style: str | None, db: str, **asked: Any) -> None:
     """Rank what is praised and blamed, in the whole feed or the posts of a query.
 

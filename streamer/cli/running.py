@@ -9,14 +9,12 @@ import click
 
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
-from streamer.cli.logs import Progress, start_logging
 from streamer.cli.options import setting
-from streamer.cli.process import stop_on_signals, tune_interpreter
+from streamer.cli.progress import progress
+from streamer.cli.signals import stop_on_signals
 
 if TYPE_CHECKING:
-    from streamer.config import Config
-    from streamer.ingest.commit import Totals
-    from streamer.ingest.sources.base import KafkaOptions
+    from streamer.rows import Totals, Watch
 
 log = logging.getLogger(__name__)
 
@@ -37,60 +35,41 @@ kafka = options.together(
     ),
     click.option("--until-idle", is_flag=True, help="End a Kafka run once it has caught up."),
 )
+
+
+def _checked_span(_: click.Context, __: click.Parameter, span: str | None) -> str | None:
+    from streamer.model.ranges import span_of
+
+    return span if span and span_of(span, "--keep") else None
+
+
 keep = setting(
     "--keep",
     metavar="SPAN",
+    callback=_checked_span,
     help="Drop posts this much older than the newest, such as 90d, and keep their rollups. By default all are kept.",
 )
 
 
-def _seconds_to_keep(span: str | None) -> int | None:
-    from streamer.queries.timeline import span_of
-
-    if span and not span_of(span):
-        raise click.BadParameter("write a span such as 90d", param_hint="--keep")
-    return span_of(span) if span else None
+def _source_settings(kafka: dict[str, str], until_idle: bool, **others: Any) -> Any:
+    return options.read_settings(**others, kafka=options.config().kafka | kafka, follow=not until_idle)
 
 
-def _kafka_options(given: dict[str, Any], default_group: str) -> "KafkaOptions":
-    from streamer.ingest.sources.base import KafkaOptions
-    from streamer.model.zones import zone_of
-    from streamer.queries.timeline import seconds_of
+def _given_watches(stored: "list[Watch]", queries: dict[str, str]) -> "list[Watch]":
+    """Those of the config file, then those of --watch, which sets a watch's query and leaves the rest of it."""
+    from msgspec import structs
 
-    start = (
-        given["start"]
-        if given["start"] in ("earliest", "latest")
-        else seconds_of(given["start"], zone_of(given["tz"])) or "earliest"
-    )
-    return KafkaOptions(
-        given["group"] or default_group, start, given["until_idle"], options.config().kafka | given["kafka"]
-    )
+    from streamer.rows import Watch
 
-
-def _sources(addresses: tuple[str, ...], given: dict[str, Any], default_group: str) -> list[Any]:
-    from streamer.ingest.sources import open_source
-
-    how = options.read_options(*(given[name] for name in ("field", "encoding", "plain_text", "date_order", "tz")))
-    return [open_source(address, how, _kafka_options(given, default_group)) for address in dict.fromkeys(addresses)]
+    configured = options.config().watch_list()
+    known = {watch.name: watch for watch in [*stored, *configured]}
+    return [*configured, *(structs.replace(known.get(name, Watch(name, "")), query=queries[name]) for name in queries)]
 
 
 def _report(totals: "Totals", seconds: float) -> None:
     extras = f"; {totals.known:,} were duplicates, deleted or of pruned days" if totals.known else ""
     extras += f"; {totals.rejected:,} rejected, see `moodwatch rejects`" if totals.rejected else ""
     log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
-
-
-def _work(stop: Event, db: str, topics: tuple[str, ...], given: dict[str, Any], config: "Config") -> "Totals":
-    """An extra worker. It only reads and stores: the jobs stay with its parent."""
-    from streamer.ingest.pipeline import Pipeline
-
-    start_logging(given["log_format"])
-    tune_interpreter()
-    with click.Context(run, obj=config):
-        pipeline = Pipeline(
-            options.monitor(db).db, options.scorer(given["model"], given["lexicon"]), stop=stop, jobs=False
-        )
-        return pipeline.run(_sources(topics, given, pipeline.default_group))
 
 
 @click.command()
@@ -100,7 +79,7 @@ def _work(stop: Event, db: str, topics: tuple[str, ...], given: dict[str, Any], 
 @setting(
     "--workers", type=click.IntRange(1, 256), default=1, help="Processes that share the partitions of Kafka topics."
 )
-@click.option("--no-track", is_flag=True, help="Leave the time-series job to `moodwatch track`.")
+@click.option("--no-track", is_flag=True, help="Leave the counting of terms to `moodwatch track`.")
 @options.together(keep, options.models, options.reading, kafka, options.store)
 def run(
     sources: tuple[str, ...],
@@ -108,6 +87,9 @@ def run(
     notify: tuple[str, ...],
     workers: int,
     no_track: bool,
+    keep: str | None,
+    model: tuple[str, ...],
+    lexicon: str | None,
     db: str,
     **given: Any,
 ) -> None:
@@ -118,47 +100,42 @@ def run(
     \b
     Example: moodwatch run posts.csv --watch "delays=delay* OR late"
     """
-    from msgspec import structs
-
-    from streamer.ingest.pipeline import Pipeline
-    from streamer.ingest.workers import extra_workers
-    from streamer.rows import Watch
-    from streamer.sinks.destinations import configured
+    from streamer.ingest.sources import open_sources
+    from streamer.ingest.tuning import tune_interpreter
+    from streamer.sinks.destinations import destinations_of
     from streamer.watches.editing import check
 
-    progress, config = Progress(), options.config()
     # Whatever can be wrong with the command is found before a store is made.
-    _sources(sources, given, "")
-    kept = _seconds_to_keep(given["keep"])
-    targets, scorer = configured(config.target_tables(), notify), options.scorer(given["model"], given["lexicon"])
-    for added in [*config.watch_list(), *(Watch(*pair) for pair in watch.items())]:
+    started, stop, settings = time.monotonic(), Event(), _source_settings(**given)
+    open_sources(sources, settings)
+    destinations, scorer = destinations_of([*options.config().destinations(), *notify]), options.scorer(model, lexicon)
+    for added in _given_watches([], watch):
         check(added)
-    monitor = options.monitor(db, create=True)
-    known = {old.name: old for old in [*monitor.watches(), *config.watch_list()]}
-    monitor.add_watches(
-        *config.watch_list(),
-        *(structs.replace(known.get(name, Watch(name, "")), query=query) for name, query in watch.items()),
-    )
 
-    for name in sorted({name for one in monitor.watches() for name in one.targets} - {one.name for one in targets}):
+    monitor = options.monitor(db, create=True)
+    monitor.add_watches(*_given_watches(monitor.watches(), watch))
+    for name in sorted(
+        {name for one in monitor.watches() for name in one.targets} - {one.name for one in destinations}
+    ):
         log.warning("a watch sends its alerts to the target %s, which this run's config does not have", name)
-    pipeline = Pipeline(monitor.db, scorer, targets, keep=kept, track=not no_track)
-    pipeline.on_progress = lambda totals: progress.show(totals.posts + totals.known, totals.progress)
-    stop_on_signals(pipeline.stop)
+    stop_on_signals(stop)
     tune_interpreter()
-    topics = tuple(source for source in sources if source.startswith("kafka://"))
-    if workers > 1 and not topics:
-        log.info("--workers shares out Kafka partitions; other sources are read by one process, on several threads")
-    job = (db, topics, given | {"log_format": click.get_current_context().meta["log_format"]}, config)
-    with extra_workers(workers - 1 if topics else 0, _work, job, pipeline.stop) as others:
-        totals = pipeline.run(_sources(sources, given, pipeline.default_group))
-    if others:
-        totals = sum(others, totals)
-        pipeline.finish()
-    if totals.rejected and not totals.posts + totals.known and not pipeline.stop.is_set():
+    with progress() as show:
+        totals = monitor.run(
+            *sources,
+            scorer=scorer,
+            notify=destinations,
+            keep=keep,
+            track=not no_track,
+            workers=workers,
+            stop=stop,
+            on_progress=lambda totals: show(totals.posts + totals.known, totals.progress),
+            **settings,
+        )
+    if totals.rejected and not totals.posts + totals.known and not stop.is_set():
         raise MoodwatchError(f"every record was rejected; the first: {totals.first_reject}")
-    _report(totals, time.monotonic() - progress.started)
-    if pipeline.stop.is_set() and totals.progress is not None:
+    _report(totals, time.monotonic() - started)
+    if stop.is_set() and totals.progress is not None:
         log.warning("stopped early; the same command goes on from here, and finishes the alerts and trends")
 
 
@@ -175,43 +152,39 @@ def publish(source: str, topic: str, partitions: int | None, **given: Any) -> No
     \b
     Example: moodwatch publish posts.csv kafka://localhost:9092/posts
     """
-    from collections import Counter
+    from streamer import publish
 
-    from streamer.jobs import publishing
-
-    if not topic.startswith("kafka://"):
-        raise click.BadParameter("write it as kafka://host:port/topic", param_hint="TOPIC")
-    stop, progress, totals = Event(), Progress(), Counter[str]()
-    stop_on_signals(stop)
-    (opened,) = _sources((source,), given, "moodwatch-publish")
-    for totals in publishing.publish(opened, topic, _kafka_options(given, "").settings, partitions, stop):
-        progress.show(totals["posts"])
-    if totals["rejected"] and not totals["posts"]:
+    stop_on_signals(stop := Event())
+    with progress() as show:
+        totals = publish(
+            source,
+            topic,
+            partitions=partitions,
+            stop=stop,
+            on_progress=lambda totals: show(totals.posts, None),
+            **_source_settings(**given),
+        )
+    if totals.rejected and not totals.posts:
         raise MoodwatchError("every record was rejected")
-    unread = f"; {totals['rejected']:,} records could not be read" if totals["rejected"] else ""
-    log.info("published %s posts%s", f"{totals['posts']:,}", unread)
+    unread = f"; {totals.rejected:,} records could not be read" if totals.rejected else ""
+    log.info("published %s posts%s", f"{totals.posts:,}", unread)
 
 
 @click.command()
 @click.option("--follow", is_flag=True, help="Keep going as posts arrive.")
 @options.together(keep, options.store)
 def track(follow: bool, keep: str | None, db: str) -> None:
-    """Run the time-series job by itself: count terms, find phrases, tidy the index.
+    """Run the terms and upkeep jobs by themselves: count terms, find phrases, tidy the store.
 
     \b
     Example: moodwatch track --follow
     """
-    from streamer.jobs.runner import running
-    from streamer.jobs.terms import TermJob
-
-    job, stop = TermJob(options.monitor(db).db, _seconds_to_keep(keep)), Event()
+    monitor, stop = options.monitor(db), Event()
+    if follow:
+        stop_on_signals(stop)
+    monitor.track(keep=keep, follow=follow, stop=stop)
     if not follow:
-        job.finish()
         log.info("term counts are up to date")
-        return
-    stop_on_signals(stop)
-    with running([job], stop):
-        stop.wait()
 
 
 COMMANDS = [run, publish, track]

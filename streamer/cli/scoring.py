@@ -21,14 +21,14 @@ texts = options.together(
     click.argument("texts", nargs=-1),
     click.option("--input", "source", metavar="FILE", help="Take the texts from a file, or from - for standard input."),
     options.models,
-    options.layout,
+    options.reading_texts,
     options.output,
     options.configurable,
 )
 
 
 def _batches(
-    texts: tuple[str, ...], source: str | None, layout: dict[str, Any]
+    texts: tuple[str, ...], source: str | None, reading: dict[str, Any]
 ) -> Iterator[tuple[list[str], list[str]]]:
     """Texts, and the languages that their records state."""
     if bool(texts) == bool(source):
@@ -36,9 +36,10 @@ def _batches(
     if not source:
         yield list(options.note_files(texts, "--input")), []
         return
+    from streamer.ingest.formats.records import ReadOptions
     from streamer.ingest.labelled import read_texts
 
-    for posts in read_texts(source, options.read_options(**layout)):
+    for posts in read_texts(source, ReadOptions.of(options.read_settings(**reading))):
         for first in range(0, len(posts), TEXTS_AT_ONCE):
             some = posts[first : first + TEXTS_AT_ONCE]
             yield [post.text for post in some], [post.language for post in some]
@@ -52,7 +53,7 @@ def score(
     model: tuple[str, ...],
     lexicon: str | None,
     style: str | None,
-    **layout: Any,
+    **reading: Any,
 ) -> None:
     """Score texts: one row for each, in order.
 
@@ -63,7 +64,7 @@ def score(
 
     scorer = options.scorer(model, lexicon)
     show(
-        (row for batch in _batches(texts, source, layout) for row in scorer.score_many(*batch)),
+        (row for batch in _batches(texts, source, reading) for row in scorer.score_many(*batch)),
         Score,
         style,
         "label score language text",
@@ -134,7 +135,7 @@ def explain(
     model: tuple[str, ...],
     lexicon: str | None,
     style: str | None,
-    **layout: Any,
+    **reading: Any,
 ) -> None:
     """Show how each text was read, and which words and rules made its score.
 
@@ -145,7 +146,7 @@ def explain(
 
     scorer = options.scorer(model, lexicon)
     show(
-        (row for batch in _batches(texts, source, layout) for row in scorer.explain_many(*batch, trees=tree)),
+        (row for batch in _batches(texts, source, reading) for row in scorer.explain_many(*batch, trees=tree)),
         Explanation,
         style,
         _print_explanations,

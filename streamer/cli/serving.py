@@ -10,7 +10,7 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.options import setting
-from streamer.cli.process import stop_on_signals
+from streamer.cli.signals import stop_on_signals
 
 
 @click.command()
@@ -56,14 +56,11 @@ def serve(
     \b
     Example: moodwatch serve --port 8000
     """
-    from streamer.web import app
-    from streamer.web.api import Api
+    from streamer import serve
 
-    token = os.environ.get("MOODWATCH_TOKEN", "")
-    with app.listen(host, port, token) as listener:
-        site = app.application(Api(options.monitor(db), options.scorer(model, lexicon)), token, (host, *allow_host))
-        stop_on_signals(Event())  # the server raises the signal again once it has stopped
-        app.serve(site, listener)
+    monitor, token = options.monitor(db), os.environ.get("MOODWATCH_TOKEN", "")
+    stop_on_signals(Event())  # the server raises the signal again once it has stopped
+    serve(monitor, options.scorer(model, lexicon), host=host, port=port, token=token, allowed_hosts=allow_host)
 
 
 COMMANDS = [demo, serve]

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import streamer
 from streamer.cli import options
 from streamer.cli.output import show, sparkline, table
+from streamer.model.paging import DEFAULT_LIMITS
 
 if TYPE_CHECKING:
     from streamer.rows import Trend
@@ -45,14 +47,12 @@ def trend(terms: tuple[str, ...], plot: Path | None, style: str | None, db: str,
 
     rows = options.monitor(db).trend(*terms, **asked)
     if plot:
-        from streamer.sinks.plots import plot_trend
-
-        plot_trend(rows, asked["tz"], plot)
+        streamer.plot(rows, plot, tz=asked["tz"])
     show(rows, Trend, style, _print_trend, "no posts in this range")
 
 
 @click.command()
-@options.together(options.limit(20), options.window, options.answering)
+@options.together(options.limit(DEFAULT_LIMITS["rising"]), options.window, options.answering)
 def rising(style: str | None, db: str, **asked: Any) -> None:
     """List terms far above their expected level, now or in a range.
 
@@ -80,7 +80,7 @@ def rising(style: str | None, db: str, **asked: Any) -> None:
 )
 @options.together(
     options.date_order,
-    options.limit(20, "The most terms to list when none is named."),
+    options.limit(DEFAULT_LIMITS["cycles"], "The most terms to list when none is named."),
     options.window,
     options.plot,
     options.answering,
@@ -99,27 +99,22 @@ def cycles(
     \b
     Example: moodwatch cycles "full moon"
     """
-    from streamer.ingest.framing.series import read_series
-    from streamer.queries.cycles import series_cycles
-    from streamer.queries.timeline import Window
     from streamer.rows import Cycle
 
     if sum(map(bool, (terms, series, asked["watch"]))) > 1:
         raise click.UsageError("give terms, --watch or --series, but only one of them")
     if series:
-        rows = series_cycles(read_series(series, date_order), Window.of(asked["since"], asked["until"]))
+        rows = streamer.series_cycles(series, since=asked["since"], until=asked["until"], date_order=date_order)
     else:
         rows = options.monitor(db).cycles(*terms, **asked)
     if plot:
-        from streamer.sinks.plots import plot_cycles
-
-        plot_cycles(rows, plot)
+        streamer.plot(rows, plot)
     show(rows, Cycle, style, "term name period_days strength p_value peak next_peak", "no cycle found")
 
 
 @click.command()
 @click.argument("words", nargs=-1)
-@options.together(options.limit(30), options.answering)
+@options.together(options.limit(DEFAULT_LIMITS["phrases"]), options.answering)
 def phrases(words: tuple[str, ...], limit: int, style: str | None, db: str) -> None:
     """List the feed's phrases, or the likeliest continuations of some words.
 
@@ -143,7 +138,7 @@ def phrases(words: tuple[str, ...], limit: int, style: str | None, db: str) -> N
 @click.command()
 @click.argument("words", nargs=-1)
 @click.option("--propose", is_flag=True, help="Propose words of this feed for your lexicon file, with their valence.")
-@options.together(options.limit(15), options.answering)
+@options.together(options.limit(DEFAULT_LIMITS["related"]), options.answering)
 def related(words: tuple[str, ...], propose: bool, limit: int, style: str | None, db: str) -> None:
     """List words and phrases that the feed uses like the given one, to widen a watch.
 

@@ -2,34 +2,15 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
 
 from analyzers.search.query_parser import author_keys
 from streamer.model.events import SourceBatch
+from streamer.rows import Totals
 from streamer.store import counters, cursors, models, mood, posts, rejects
 from streamer.store.database import Database, StoreUnavailableError
 from streamer.store.posts import Scored
 
 log = logging.getLogger(__name__)
-
-
-@dataclass
-class Totals:
-    """What one run has done."""
-
-    posts: int = 0
-    known: int = 0  # read, but already stored or deleted
-    rejected: int = 0
-    first_reject: str = ""
-    progress: float | None = None
-
-    def __add__(self, other: "Totals") -> "Totals":
-        return Totals(
-            self.posts + other.posts,
-            self.known + other.known,
-            self.rejected + other.rejected,
-            self.first_reject or other.first_reject,
-        )
 
 
 class Committer:

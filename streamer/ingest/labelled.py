@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from streamer.ingest.formats.fields import getter, match_fields
 from streamer.ingest.formats.payloads import parse
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
-from streamer.model.events import Post, SourceBatch
+from streamer.model.events import Labelled, Post, SourceBatch
 
 _WORDS = {"neg": 0, "-": 0, "bad": 0, "neu": 1, "neut": 1, "pos": 2, "+": 2, "good": 2} | {
     label: number for number, label in enumerate(LABELS[:UNRATED])
@@ -38,11 +38,6 @@ _NUMBERINGS = [
 ]
 
 log = logging.getLogger(__name__)
-
-
-class Labelled(NamedTuple):
-    texts: list[str]
-    labels: Array
 
 
 def _batches(path: str, options: ReadOptions) -> Iterator[tuple[Records, list[Post], set[int]]]:

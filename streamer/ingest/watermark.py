@@ -1,38 +1,32 @@
-"""The event time up to which the feed is complete enough to judge."""
+"""The watermark: the event time up to which the feed is complete enough for alerts."""
 
 from itertools import pairwise
 from statistics import median
 
 from analyzers.series.columns import HOUR, MINUTE
-from streamer.model.events import Cursor
+from streamer.model.events import LIVE_DELAY_SECONDS, Cursor
 from streamer.store import counters, cursors, mood
 from streamer.store.database import Database
 
-ACTIVE_SECONDS = 30  # a cursor that no run has reported on for this long holds nothing up
-LIVE_DELAY = 15 * MINUTE  # posts that arrive within this of their time make a feed live
-GRACE_SECONDS = 0.5
+GRACE_SECONDS = 0.5  # for the posts of a minute that has just ended
 
 
 def _active(db: Database, now: float) -> list[Cursor]:
-    return [cursor for cursor, _, _ in cursors.health(db) if now - cursor.seen_at < ACTIVE_SECONDS]
+    return [cursor for cursor, _, _ in cursors.health(db) if cursor.is_active(now)]
 
 
 def is_reading_backlog(db: Database, now: float) -> bool:
     """Whether a run is in the middle of a file or of a topic's history."""
-    return any(cursor.behind and cursor.event_time < now - LIVE_DELAY for cursor in _active(db, now))
+    return any(cursor.behind and cursor.event_time < now - LIVE_DELAY_SECONDS for cursor in _active(db, now))
 
 
 def watermark(db: Database, now: float, *, ended: bool = False) -> int:
-    """A whole minute. It need not be right, only soon: posts that come in behind it are gone over again."""
+    """A whole minute. It may run ahead of late posts, since their time is examined again when they come."""
     active = [] if ended else _active(db, now)
     if backlogs := [cursor.event_time for cursor in active if cursor.behind]:
         return min(backlogs) // MINUTE * MINUTE
     # On a live feed, event time passes with the clock even when nothing comes.
-    live = [
-        now - delay - GRACE_SECONDS
-        for cursor in active
-        if cursor.arrived_at and (delay := cursor.arrived_at - cursor.event_time) < LIVE_DELAY
-    ]
+    live = [now - (cursor.arrived_at - cursor.event_time) - GRACE_SECONDS for cursor in active if cursor.is_live]
     reached = int(max(live)) if live else _end_of_posts(db, int(now))
     return max(reached // MINUTE * MINUTE, counters.get(db, "watched_until"))
 

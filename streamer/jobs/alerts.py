@@ -1,13 +1,19 @@
-"""The alert job. Alerts are a function of the tallies, so when old posts change, it goes over that time again."""
+"""The alerts job. Alerts are a function of the tallies, so when old posts change, their time is examined again."""
 
+import logging
 import time
+from collections.abc import Sequence
 
 from analyzers.series.columns import TALLY_BLOCK_SECONDS
 from streamer.ingest.watermark import watermark
+from streamer.jobs.runner import Job
+from streamer.queries.alerts import alert_row
+from streamer.queries.reasons import explain
 from streamer.rows import Watch
 from streamer.store import backlog, counters, models, mood, watches
 from streamer.store.database import Database
 from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
+from streamer.watches.describe import headline
 from streamer.watches.partitions import partition_alerts
 from streamer.watches.reconciler import Reconciler
 from streamer.watches.series import EPOCH_SECONDS, HISTORY_SECONDS, Series, series_of
@@ -15,11 +21,14 @@ from streamer.watches.series import EPOCH_SECONDS, HISTORY_SECONDS, Series, seri
 REVISION_SECONDS = 60  # between passes over old changes, such as deletions, which must not hold up the present
 
 
-class AlertJob:
-    interval, finishes_last = 0.25, False
+log = logging.getLogger(__name__)
 
-    def __init__(self, db: Database, targets: list[str]) -> None:
-        self._db, self._targets, self._revised_at = db, targets, 0.0
+
+class AlertJob(Job):
+    name, interval = "alerts", 0.25
+
+    def __init__(self, db: Database, destinations: Sequence[str] = ()) -> None:
+        self._db, self._destinations, self._revised_at = db, list(destinations), 0.0
 
     def tick(self) -> None:
         db, now = self._db, time.time()
@@ -39,7 +48,7 @@ class AlertJob:
         self._catch_up(watermark(self._db, time.time(), ended=True), 0, wait=True)
 
     def revise(self) -> None:
-        """Goes over changed history without moving on or paging. The caller holds the `alerts` turn."""
+        """Examines changed history, sends nothing and leaves the watermark. The caller holds the `alerts` lock."""
         watched = counters.get(self._db, "watched_until")
         self._advance(watched, 0, news_since=watched + TALLY_BLOCK_SECONDS)
 
@@ -62,16 +71,17 @@ class AlertJob:
             news_since,
         )
         with db.writing():
-            # A block with posts beyond the frontier is tallied whole, so it needs no second look.
+            # A block with posts beyond the watermark is tallied whole, so it needs no second look.
             backlog.clear(db, "alerts", changed)
             counters.put(db, "watched_until", until)
-            partition_alerts(db, Reconciler(db, self._targets, news_since), until)
+            partition_alerts(db, reconciler := Reconciler(db, self._destinations, news_since), until)
+        self._log(reconciler)
         self.backfill(new)
 
     def backfill(self, new: list[Watch]) -> None:
-        """A new watch takes its baseline from stored history, and what it finds there is no news.
+        """Tallies stored history for new watches. Alerts found there are not sent.
 
-        The caller holds the turn.
+        The caller holds the `alerts` lock.
         """
         if new:
             until = counters.get(self._db, "watched_until")
@@ -95,16 +105,20 @@ class AlertJob:
                 for series, tally in zip(every, tallies, strict=True):
                     watches.save_tally(db, series.watch.name, series.author, group, tally)
         since = min([*starts[:1], counters.get(db, "watched_until") or mood.extent(db)[0] or until])
-        reconciler, breaks = Reconciler(db, self._targets, news_since), models.changes(db)
+        reconciler, breaks = Reconciler(db, self._destinations, news_since), models.changes(db)
         for series in every:
             self._detect(series, reconciler, since, until, breaks)
+        self._log(reconciler)
+
+    def _log(self, reconciler: Reconciler) -> None:
+        for alert in reconciler.news:
+            log.warning("alert %s: %s", alert.id, headline(alert_row(self._db, alert, [])))
 
     def _detect(self, series: Series, reconciler: Reconciler, since: int, until: int, breaks: list[int]) -> None:
         tally = watches.tally(
             self._db, series.watch.name, series.author, since - since % EPOCH_SECONDS - HISTORY_SECONDS, until
         )
         for measure in series.measures:
-            known, settled = reconciler.known(series, measure)
-            reconciler.record(
-                series, measure, series.changes(measure, tally, known, max(since, settled), until, breaks), until
-            )
+            known, sent_until = reconciler.known(series, measure)
+            changes = series.changes(measure, tally, known, max(since, sent_until), until, breaks)
+            reconciler.record(series, measure, changes, until, explain)

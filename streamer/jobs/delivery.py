@@ -1,10 +1,11 @@
-"""Empties the outbox. Each target has a courier of its own, so that a dead one holds up nothing else."""
+"""Empties the outbox. Each destination has a job of its own, so that a dead one holds up no other."""
 
 import logging
 import random
 import time
 
 from analyzers.series.columns import DAY, HOUR
+from streamer.jobs.runner import Job, Stage
 from streamer.queries.alerts import alert_row
 from streamer.sinks.destinations import Destination
 from streamer.store import alerts, counters, outbox
@@ -18,11 +19,11 @@ CHAT_PACE_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
-class DeliveryJob:
-    interval, finishes_last = 0.2, True
+class DeliveryJob(Job):
+    interval, stages = 0.2, (Stage.AFTER_COUNTING,)
 
-    def __init__(self, db: Database, target: Destination) -> None:
-        self._db, self._target = db, target
+    def __init__(self, db: Database, destination: Destination) -> None:
+        self._db, self._destination, self.name = db, destination, f"{destination.name} delivery"
 
     def tick(self) -> None:
         self._deliver(time.time())
@@ -31,16 +32,16 @@ class DeliveryJob:
         self._deliver(time.time() + LAST_CHANCE_SECONDS)
 
     def _deliver(self, due_by: float) -> None:
-        db, name = self._db, self._target.name
+        db, name = self._db, self._destination.name
         while (message := outbox.next_for(db, name)) and message.due_at <= max(due_by, message.queued_at):
             time.sleep(max(message.due_at - time.time(), 0))
-            with db.job_lock(f"deliver to {name}", wait=False) as is_ours:
+            with db.job_lock(self.name, wait=False) as is_ours:
                 if not is_ours or outbox.next_for(db, name) != message:
                     return
                 outcome = self._attempt(message._replace(attempts=message.attempts + 1))
                 with db.writing():
                     outbox.update(db, outcome)
-            if self._target.kind in ("slack", "discord"):
+            if self._destination.kind in ("slack", "discord"):
                 time.sleep(CHAT_PACE_SECONDS)
 
     def _attempt(self, message: OutboxMessage) -> OutboxMessage:
@@ -51,7 +52,7 @@ class DeliveryJob:
             return message._replace(state=outbox.FAILED, problem=message.problem or "too old to send")
         try:
             send(
-                self._target,
+                self._destination,
                 alert_row(self._db, alert, []),
                 message.event,
                 f"msg_{counters.get(self._db, 'store'):x}_{message.alert}_{message.event}",

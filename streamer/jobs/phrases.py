@@ -2,28 +2,16 @@
 
 import numpy as np
 
-from analyzers.search.query import All, Query
+from analyzers.search.query import All
 from analyzers.series.columns import DAY
-from analyzers.text.tokenizer import tokenize
-from analyzers.vocabulary.ngrams import Grams, NgramModel
 from analyzers.vocabulary.phrases import find_phrases
-from streamer.model.batch_size import first_that_fit
-from streamer.store import backlog, counters, mood, posts, terms
+from streamer.queries.phrases import language_model
+from streamer.store import backlog, counters, mood, terms
 from streamer.store.database import Database
-from streamer.store.samples import sample
 from streamer.store.time_slices import periods_with_posts
 
-SAMPLE_POSTS = 32_000
 NEW_PHRASES, MOST_PHRASES = 1000, 3000
-GROWTH = 1.2  # of the store between searches
-
-
-def language_model(db: Database, query: Query, since: int = 0) -> tuple[NgramModel, float]:
-    """From a sample of the matching posts, and how many posts each sampled one stands for."""
-    with db.reading():
-        chosen = sample(db, query, SAMPLE_POSTS, since)
-        texts = first_that_fit(posts.texts(db, chosen.seqs))
-    return NgramModel(Grams.of(tokenize(texts))), chosen.posts / max(len(texts), 1)
+GROWTH = 1.2  # phrases are sought again once the store has grown by this factor
 
 
 def discover_phrases(db: Database) -> None:

@@ -1,54 +1,56 @@
 """Puts any source on a Kafka topic, as moodwatch's own records."""
 
 import logging
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Unpack
 
-from kafka import KafkaProducer
-from kafka.errors import TopicAlreadyExistsError
-
-from analyzers.errors import MoodwatchError
+from analyzers.errors import UsageError
 from streamer.ingest.formats import native
-from streamer.ingest.sources.base import Source
-from streamer.model.events import Cursor, Deletion, Post, SourceBatch
-from streamer.transport.kafka import Cluster
+from streamer.ingest.sources import SourceSettings, open_sources
+from streamer.model.events import Cursor, SourceBatch
+from streamer.model.stopping import stop_on_error
+from streamer.rows import Totals
+from streamer.sinks.kafka import topic_writer
 
-SETTINGS = {"linger_ms": 20, "batch_size": 256 << 10, "compression_type": "lz4", "metrics_enabled": False}
+LOGGED_REJECTS = 10
 
 log = logging.getLogger(__name__)
 
 
 def publish(
-    source: Source, url: str, settings: Mapping[str, Any], partitions: int | None, stop: Event
-) -> Iterator[Counter[str]]:
-    """Gives the totals after each batch that the broker has taken whole."""
-    cluster, totals = Cluster.at(url, settings), Counter[str]()
-    if len(cluster.topics) > 1:
-        raise MoodwatchError("publish writes to one topic")
-    cursors: dict[str, Cursor] = {}
-    with cluster.admin() as admin:
-        if cluster.topics[0] not in admin.list_topics():
-            with suppress(TopicAlreadyExistsError):
-                admin.create_topics({cluster.topics[0]: {"num_partitions": partitions or -1}}, wait_for_metadata=True)
-        with closing(cluster.client(KafkaProducer, **SETTINGS)) as producer:
-            for batch in filter(None, source.batches(cursors.copy, stop)):
-                _send(producer, cluster.topics[0], batch)
-                source.stored(batch)
-                cursors |= {cursor.partition: cursor for _, cursor in batch.cursors}
-                for reject in batch.rejects[: max(10 - totals["rejected"], 0)]:
-                    log.warning("%s, at %d: %s", reject.source, reject.position, reject.reason)
-                totals.update(posts=len(batch.posts), rejected=len(batch.rejects))
-                yield totals
+    source: str | Path,
+    topic: str,
+    *,
+    partitions: int | None = None,
+    stop: Event | None = None,
+    on_progress: Callable[[Totals], None] = lambda _: None,
+    **settings: Unpack[SourceSettings],
+) -> Totals:
+    """Puts a source on `kafka://host:port/topic`, which is made with `partitions` if it does not exist.
+
+    The other arguments are those of `Monitor.run`.
+    """
+    if not topic.startswith("kafka://"):
+        raise UsageError("write the topic as kafka://host:port/topic")
+    (opened,) = open_sources([source], settings, default_group="moodwatch-publish")
+    stop, totals, cursors = stop or Event(), Totals(), dict[str, Cursor]()
+    with topic_writer(topic, settings.get("kafka") or {}, partitions) as writer, stop_on_error(stop):
+        for batch in filter(None, opened.batches(cursors.copy, stop)):
+            writer.send(_records(batch))
+            opened.stored(batch)
+            cursors |= {cursor.partition: cursor for _, cursor in batch.cursors}
+            for reject in batch.rejects[: max(LOGGED_REJECTS - totals.rejected, 0)]:
+                log.warning("%s, at %d: %s", reject.source, reject.position, reject.reason)
+            totals.posts += len(batch.posts)
+            totals.rejected += len(batch.rejects)
+            on_progress(totals)
+    return totals
 
 
-def _send(producer: Any, topic: str, batch: SourceBatch) -> None:
+def _records(batch: SourceBatch) -> Iterator[tuple[str, bytes]]:
     """Keyed by id, so that the versions of a post stay in order."""
-    events: list[Post | Deletion] = [*batch.posts, *batch.deletions]
-    sent = [producer.send(topic, native.encode(event), event.id.encode()) for event in events]
-    sent += [producer.send(topic, native.encode(erasure), erasure.author.encode()) for erasure in batch.erasures]
-    producer.flush()
-    if failed := next((future for future in sent if future.failed()), None):
-        raise failed.exception
+    yield from ((post.id, native.encode(post)) for post in batch.posts)
+    yield from ((deletion.id, native.encode(deletion)) for deletion in batch.deletions)
+    yield from ((erasure.author, native.encode(erasure)) for erasure in batch.erasures)

@@ -1,46 +1,57 @@
-"""The time-series job. It counts afresh each day whose posts have changed, so it can be stopped at any point."""
+"""The terms job: each day's counts of words and phrases. A day whose posts have changed is counted afresh."""
 
-import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
 
 from analyzers.series.columns import DAY
-from streamer.ingest.watermark import is_reading_backlog, watermark
-from streamer.jobs import upkeep
+from streamer.jobs.pacing import Pacer
 from streamer.jobs.phrases import discover_phrases
-from streamer.queries import term_counts
-from streamer.store import backlog, mood
+from streamer.jobs.runner import Job
+from streamer.queries.term_counts import count_periods
+from streamer.store import backlog, counters, terms
+from streamer.store.backlog import Pending
 from streamer.store.database import Database
+from streamer.store.time_slices import grouped
 
-IDLE_SHARE = 10  # slow work waits this many times as long as it took, so that the stream keeps the machine
-SHORTEST_REST = 5
+GROUP_POSTS = 100_000  # days are counted together up to this many posts, which bounds memory
+GROUPS_A_TICK = 4
 
 
-class TermJob:
-    interval, finishes_last = 1.0, False
+class TermJob(Job):
+    name, interval = "terms", 1.0
 
-    def __init__(self, db: Database, keep: int | None = None) -> None:
-        self._db, self._keep, self._rests_until = db, keep, 0.0
+    def __init__(self, db: Database) -> None:
+        self._db, self._pacer = db, Pacer(db)
 
     def tick(self) -> None:
-        with self._db.job_lock("terms", wait=False) as is_ours:
-            if not is_ours:
-                return
-            upkeep.merge_small_segments(self._db)
-            started = time.time()
-            if started > self._rests_until and not is_reading_backlog(self._db, started):
-                self._catch_up(most=4)
-                self._rests_until = time.time() + max(SHORTEST_REST, IDLE_SHARE * (time.time() - started))
+        with self._db.job_lock(self.name, wait=False) as is_ours:
+            if is_ours:
+                self._pacer.run_if_rested(partial(count_pending, self._db, most_groups=GROUPS_A_TICK))
 
     def finish(self) -> None:
-        with self._db.job_lock("terms", wait=True):
-            upkeep.merge_small_segments(self._db)
-            self._catch_up(most=None)
+        with self._db.job_lock(self.name, wait=True):
+            count_pending(self._db)
 
-    def _catch_up(self, most: int | None) -> None:
-        """`most` bounds the segments rebuilt and the groups of days counted."""
-        db = self._db
-        upkeep.erase_authors(db)
-        upkeep.rebuild_stale_segments(db, most)
-        discover_phrases(db)
-        term_counts.count_days(db, backlog.pending(db, "terms"), most)
-        if self._keep and mood.total(db):
-            upkeep.prune(db, min(watermark(db, time.time()), int(time.time())) - max(self._keep, DAY))
+
+def count_pending(db: Database, before: int = 2**33, most_groups: int | None = None) -> None:
+    """The latest days first, since those are what people are looking at. The caller holds the `terms` lock."""
+    discover_phrases(db)
+    days, horizon = backlog.pending(db, "terms", before), counters.get(db, "pruned_before")
+    starts = [day.start for day in days if day.start >= horizon]
+    groups = list(grouped(db, starts, DAY, GROUP_POSTS))[::-1][:most_groups]
+    if len(groups) > 1 and most_groups is None:
+        with ThreadPoolExecutor(2, "count") as threads:
+            list(threads.map(partial(_count_group, db, days), groups))
+    else:
+        for group in groups:
+            _count_group(db, days, group)
+
+
+def _count_group(db: Database, days: list[Pending], group: list[int]) -> None:
+    counts = count_periods(db, np.array(group), np.add(group, DAY))
+    with db.writing():
+        for start, counted in zip(group, counts, strict=True):
+            terms.save_day(db, start, counted)
+        backlog.clear(db, "terms", [day for day in days if group[0] <= day.start <= group[-1]])

@@ -1,58 +1,48 @@
-"""Keeps the index tidy: merges small segments, and rids it of posts that were deleted, erased or pruned."""
+"""The upkeep job: compaction of the index, erasure of deleted accounts, and retention."""
 
 import time
-from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
 from analyzers.arrays import is_among
 from analyzers.series.columns import DAY
-from analyzers.text.language import language_numbers
-from analyzers.text.tokenizer import tokenize
-from streamer.ingest.batches import columns_of
-from streamer.model.batch_size import batch_slices
-from streamer.model.limits import BATCH_POSTS
-from streamer.queries.term_counts import count_days
+from streamer.ingest.watermark import watermark
+from streamer.jobs.compaction import merge_small_segments, rebuild, rebuild_stale_segments
+from streamer.jobs.pacing import Pacer
+from streamer.jobs.runner import Job, Stage
+from streamer.jobs.terms import count_pending
 from streamer.store import backlog, counters, mood, posts, segments
 from streamer.store.database import Database
-from streamer.store.posts import StoredPost
-from streamer.store.segments import Columns, Segment, SegmentHeader
+from streamer.store.segments import Segment
 
-FAN_IN = 8  # this many segments of like size become one
-
-
-def merge_small_segments(db: Database) -> None:
-    tiers: dict[int, list[SegmentHeader]] = defaultdict(list)
-    for header in segments.headers(db):
-        if header.present < BATCH_POSTS // 4:
-            tiers[header.present.bit_length() // 3].append(header)
-    for tier in tiers.values():
-        while len(tier) >= FAN_IN:
-            count = int(np.cumsum([header.present for header in tier[:500]]).searchsorted(BATCH_POSTS)) + 1
-            rebuild(db, tier[:count])
-            del tier[:count]
+REBUILDS_A_TICK = 4
 
 
-def rebuild_stale_segments(db: Database, most: int | None = None) -> None:
-    for header in segments.with_removed_posts(db)[:most]:
-        rebuild(db, [header])
+class UpkeepJob(Job):
+    name, interval = "upkeep", 1.0
+    stages = (Stage.BEFORE_COUNTING, Stage.AFTER_COUNTING)  # erased posts must not be counted, and pruned ones must
 
+    def __init__(self, db: Database, keep_seconds: int | None = None) -> None:
+        self._db, self._keep_seconds, self._pacer = db, keep_seconds, Pacer(db)
 
-def rebuild(db: Database, headers: list[SegmentHeader]) -> None:
-    """Only the holder of the `track` turn replaces segments, so the slow part needs no lock on the store."""
-    with db.reading():
-        old = [Segment(db, header) for header in headers]
-        kept = [post for segment in old for post in posts.by_seq(db, segment.seqs_within().tolist())]
-    new = [_columns(kept[part]) for part in batch_slices([post.text for post in kept])]
-    with db.writing():
-        segments.replace(db, old, new)
+    def tick(self) -> None:
+        with self._db.job_lock(self.name, wait=False) as is_ours:
+            if is_ours:
+                merge_small_segments(self._db)
+                self._pacer.run_if_rested(partial(self._remove_posts, REBUILDS_A_TICK))
 
+    def finish(self) -> None:
+        with self._db.job_lock(self.name, wait=True):
+            merge_small_segments(self._db)
+            self._remove_posts(most_rebuilds=None)
 
-def _columns(some: list[StoredPost]) -> Columns:
-    batch, languages = tokenize([post.text for post in some]), language_numbers([post.language for post in some])
-    columns = columns_of(batch, posts.ratings_of(some), [post.author for post in some], languages)
-    columns.identities["seq"] = [post.seq for post in some]
-    return columns
+    def _remove_posts(self, most_rebuilds: int | None) -> None:
+        db, now = self._db, int(time.time())
+        erase_authors(db)
+        rebuild_stale_segments(db, most_rebuilds)
+        if self._keep_seconds and mood.total(db):
+            prune(db, min(watermark(db, now), now) - max(self._keep_seconds, DAY))
 
 
 def erase_authors(db: Database, *, whatever_the_time: bool = False) -> int:
@@ -80,12 +70,13 @@ def prune(db: Database, before: int) -> int:
     last = mood.latest_minutes(db, before - before % DAY - 1, 1)
     before = last[0][0] - last[0][0] % DAY + DAY if last else 0
     while before > counters.get(db, "pruned_before"):
-        count_days(db, backlog.pending(db, "terms", before))
-        with db.writing():
-            if backlog.pending(db, "alerts", before):
-                return 0  # the alert job has yet to see them
-            if not backlog.pending(db, "terms", before):
-                counters.put(db, "pruned_before", before)
+        if backlog.pending(db, "alerts", before):
+            return 0  # the alerts job has yet to see them
+        with db.job_lock("terms", wait=True):
+            count_pending(db, before)
+            with db.writing():
+                if not any(backlog.pending(db, job, before) for job in backlog.PERIODS):
+                    counters.put(db, "pruned_before", before)
     dropped, horizon = 0, counters.get(db, "pruned_before")
     for header in segments.headers(db, until=horizon):
         with db.writing():

@@ -3,8 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
+from typing import NamedTuple
 
 from msgspec import Struct, structs
+
+from analyzers.arrays import Array
+from streamer.rows import Reject
+
+ACTIVE_SECONDS = 30  # a run reports on its cursors more often than this, so an older report means that it has ended
+LIVE_DELAY_SECONDS = 15 * 60  # a feed is live if its posts arrive this soon after they were made
 
 
 class Post(Struct, gc=False):
@@ -50,6 +57,13 @@ class Posts(Struct):
             column += values
 
 
+class Labelled(NamedTuple):
+    """Texts to learn from."""
+
+    texts: list[str]
+    labels: Array  # indexes into LABELS
+
+
 class Deletion(Struct):
     id: str
 
@@ -64,27 +78,28 @@ class Erasure(Struct):
 Event = Post | Deletion | Erasure
 
 
-class Reject(Struct):
-    source: str
-    partition: str
-    position: int  # a line of a file, or an offset
-    reason: str
-    record: str
-
-
 class Cursor(Struct):
     """How far one partition of a source has been read, and how it is doing."""
 
     source: str
     partition: str = ""
     position: int = 0
-    fingerprint: str = ""  # tells the source whether the position still means the same records
+    fingerprint: str = ""  # identifies the file or topic, so that a replaced one is read from its start
     latest: int | None = None  # the position of the partition's end
     behind: bool = False  # more is waiting to be read
-    event_time: int = 0  # how far its posts have come
+    event_time: int = 0  # the time of the posts that have been reached
     arrived_at: float = 0  # when the last ones arrived; zero for a file
     seen_at: float = 0  # when a run last reported on it
     problem: str = ""
+
+    def is_active(self, now: float) -> bool:
+        """Whether a run is reading this partition."""
+        return now - self.seen_at < ACTIVE_SECONDS
+
+    @property
+    def is_live(self) -> bool:
+        """Whether its last posts arrived soon after they were made."""
+        return 0 < self.arrived_at < self.event_time + LIVE_DELAY_SECONDS
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Alerts as rows."""
 
+from streamer.model.ranges import Window
 from streamer.queries.posts import post_row
-from streamer.queries.timeline import Window
 from streamer.rows import Alert, Delivery, moment
 from streamer.store import alerts, outbox, posts
 from streamer.store.alerts import StoredAlert

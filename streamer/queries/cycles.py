@@ -25,8 +25,9 @@ from analyzers.series.periods import NAMED
 from analyzers.series.spectrum import grid_of
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.phrases import without_fragments
+from streamer.model.ranges import Window
 from streamer.queries.mood import feed_sums, matching_sums, posts_in
-from streamer.queries.timeline import LENGTHS, Timeline, Window
+from streamer.queries.timeline import LENGTHS, Timeline
 from streamer.queries.trends import count_uses
 from streamer.rows import Cycle, Period, moment
 from streamer.store import mood, terms
@@ -112,7 +113,7 @@ def mood_cycles(db: Database, name: str, query: Query | None, window: Window) ->
     return sorted(rows, key=lambda row: -row.strength)
 
 
-def series_cycles(columns: dict[str, tuple[Array, Array]], window: Window) -> list[Cycle]:
+def column_cycles(columns: dict[str, tuple[Array, Array]], window: Window) -> list[Cycle]:
     """Each column is its times in seconds and its values."""
     columns = {
         name: (times[inside], values[inside])

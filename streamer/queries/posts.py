@@ -7,7 +7,8 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.series.columns import LABELS, event_keys
-from streamer.queries.timeline import Window
+from streamer.model.paging import Page
+from streamer.model.ranges import Window
 from streamer.rows import PostRow, moment
 from streamer.store import posts, segments
 from streamer.store.database import Database
@@ -16,7 +17,7 @@ from streamer.store.posts import StoredPost
 if TYPE_CHECKING:
     from analyzers.search.query import Query
 
-PAGE = 5000
+ROWS_A_FETCH = 5000
 
 
 def post_row(post: StoredPost) -> PostRow:
@@ -33,10 +34,10 @@ def post_row(post: StoredPost) -> PostRow:
 
 
 def search(
-    db: Database, query: "Query | None", window: Window, *, label: str | None, limit: int | None, offset: int = 0
+    db: Database, query: "Query | None", window: Window, page: Page, label: str | None = None
 ) -> Iterator[PostRow]:
     """Posts of the same second are ordered by content, so that two stores of one feed list them alike."""
-    wanted, found = None if limit is None else offset + limit, [np.empty((2, 0), np.int64)]
+    wanted, found = page.end, [np.empty((2, 0), np.int64)]
     with db.reading():
         for header in sorted(segments.headers(db, window.since, window.until), key=lambda header: -header.last_time):
             segment = segments.Segment(db, header)
@@ -49,9 +50,9 @@ def search(
                 found.append(np.array([event_keys(ratings, identities), identities["seq"]]))
                 if wanted:
                     found = [_newest(found, wanted)]
-    seqs = _newest(found, wanted)[1, offset:]
-    for first in range(0, len(seqs), PAGE):
-        yield from map(post_row, posts.by_seq(db, seqs[first : first + PAGE].tolist()))
+    seqs = _newest(found, wanted)[1, page.offset :]
+    for first in range(0, len(seqs), ROWS_A_FETCH):
+        yield from map(post_row, posts.by_seq(db, seqs[first : first + ROWS_A_FETCH].tolist()))
 
 
 def _newest(found: list[Array], most: int | None) -> Array:

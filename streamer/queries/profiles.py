@@ -9,11 +9,12 @@ from analyzers.search.query import Phrases, wanted
 from analyzers.search.query_parser import author_keys, parse
 from analyzers.series.changes import Change
 from analyzers.series.columns import DAY, MINUTE, TALLY, TALLY_BLOCK_SECONDS
+from streamer.model.paging import Page
+from streamer.model.ranges import Window
 from streamer.queries.alerts import direction_name
 from streamer.queries.mood import mean_of
 from streamer.queries.posts import search
 from streamer.queries.related import RareTermError, related
-from streamer.queries.timeline import Window
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
 from streamer.store import models, mood
 from streamer.store.database import Database
@@ -82,9 +83,7 @@ def preview(db: Database, watch: Watch) -> Preview:
     tallies = [_tally(db, series, since) for series in every]
     whole = np.concatenate(tallies) if every[0].author else tallies[0]
     alerts = sum(len(_changes(db, series, tally)) for series, tally in zip(every, tallies, strict=True))
-    examples = list(
-        search(db, parse(watch.query) if every[0].author else every[0].query, Window(), label=None, limit=5)
-    )
+    examples = list(search(db, parse(watch.query) if every[0].author else every[0].query, Window(), Page(5)))
     return Preview(
         watch.query, int(whole["posts"].sum()), _daily(whole), _mean(whole), alerts, _wider(db, watch), examples
     )

@@ -12,9 +12,10 @@ from analyzers.series.columns import DAY, HOUR, MINUTE
 from analyzers.vocabulary.counts import POSTS, RATED, SCORE, TermCounts
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.phrases import without_fragments
+from streamer.model.ranges import Window
 from streamer.queries.mood import feed_sums, mean_of, posts_in
 from streamer.queries.term_counts import count_periods
-from streamer.queries.timeline import Timeline, Window
+from streamer.queries.timeline import Timeline
 from streamer.rows import Rising
 from streamer.store import backlog, mood, terms
 from streamer.store.database import Database

@@ -3,9 +3,8 @@
 import time
 
 from analyzers.series.columns import MINUTE
-from streamer.ingest.watermark import ACTIVE_SECONDS
 from streamer.rows import Partition, Status, TargetHealth, moment
-from streamer.store import alerts, backlog, counters, cursors, models, mood, outbox
+from streamer.store import alerts, backlog, counters, cursors, job_failures, models, mood, outbox
 from streamer.store.cursors import Health
 from streamer.store.database import Database
 
@@ -17,7 +16,7 @@ def _partition(health: Health, now: float) -> Partition:
     cursor = health.cursor
     lag = None if cursor.latest is None else max(cursor.latest - cursor.position, 0)
     is_finished_file = bool(cursor.fingerprint) and not cursor.partition and not cursor.behind
-    if is_finished_file or now - cursor.seen_at > ACTIVE_SECONDS:
+    if is_finished_file or not cursor.is_active(now):
         state = "stopped"
     elif cursor.problem:
         state = "failing"
@@ -55,6 +54,8 @@ def status(db: Database) -> Status:
         if part.state in ("failing", "stalled")
     ]
     problems += [f"{target.target}: {target.problem}" for target in targets if target.problem]
+    failing_jobs = job_failures.current(db)
+    problems += [f"the {failure.job} job is failing: {failure.problem}" for failure in failing_jobs]
     if counters.get(db, "rescoring"):
         problems.append("alerts are paused until `moodwatch rescore` has finished")
     watched = counters.get(db, "watched_until")
@@ -75,5 +76,6 @@ def status(db: Database) -> Status:
         model=models.current(db),
         partitions=partitions,
         targets=targets,
+        failing_jobs=failing_jobs,
         problems=problems,
     )

@@ -10,7 +10,7 @@ from analyzers.sentiment.aspects import Aspect, find_aspects
 from analyzers.text.language import ENGLISH
 from streamer import rows
 from streamer.model.batch_size import first_that_fit
-from streamer.queries.timeline import Window
+from streamer.model.ranges import Window
 from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts
 from streamer.store.database import Database

@@ -10,7 +10,6 @@ from streamer.queries.timeline import Timeline
 from streamer.rows import Watch, Watched, moment
 from streamer.store import alerts, models, watches
 from streamer.store.database import Database
-from streamer.watches.reconciler import change_of
 from streamer.watches.series import EPOCH_SECONDS, series_of
 
 LONGEST_BAND = 4 * EPOCH_SECONDS
@@ -28,22 +27,22 @@ def watched(db: Database, watch: Watch, timeline: Timeline, *, band: bool) -> li
     lows = highs = np.full(len(timeline), np.nan)
     if band and voices.any():
         changes = [
-            change_of(alert)
+            alert.as_change()
             for alert in alerts.listed(db, watch.name)
             if (alert.subject, alert.measure) == (subject, "mood")
         ]
         breaks = [at // MINUTE for at in models.changes(db)]
         minutes, expected, variance = MoodDetector(tally, until // MINUTE, watch.false_alarms, breaks).band(changes)
-        heard = tally[tally["minute"].searchsorted(minutes)]
-        weights = heard["voices"] * np.isfinite(expected)
+        voiced = tally[tally["minute"].searchsorted(minutes)]
+        weights = voiced["voices"] * np.isfinite(expected)
         counts = np.where((counts := summed(minutes, weights)) > 0, counts, np.nan)
-        spread = heard["square"].sum() / heard["voices"].sum() / SCORE_UNIT**2
+        spread = voiced["square"].sum() / voiced["voices"].sum() / SCORE_UNIT**2
         middle = summed(minutes, np.nan_to_num(expected) * weights) / counts
         reach = 2 * np.sqrt((summed(minutes, variance * weights) + spread) / counts)
         lows, highs = (middle - reach).clip(-1), (middle + reach).clip(max=1)
     bounds = ([None if np.isnan(value) else value for value in side.round(3).tolist()] for side in (lows, highs))
     columns = zip(timeline.starts.tolist(), posts.tolist(), scores.tolist(), voices.tolist(), *bounds, strict=True)
     return [
-        Watched(moment(start), count, mean_of(score, heard), low, high)
-        for start, count, score, heard, low, high in columns
+        Watched(moment(start), count, mean_of(score, count_of_voices), low, high)
+        for start, count, score, count_of_voices, low, high in columns
     ]

@@ -1,8 +1,8 @@
 """Scores texts with the chosen models, and says why."""
 
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import repeat
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from analyzers.text.characters import composed
 from analyzers.text.language import CODES, ENGLISH
 from streamer.model.batch_size import batch_slices
 from streamer.rows import Explanation, Score
-from streamer.scoring.user_lexicon import read_user_lexicon
+from streamer.scoring.user_lexicon import Lexicon, valences_of
 
 BUILT_IN: dict[str, Callable[[], Model]] = {"default": Blend.load, "lexicon": LexiconModel, "nb": shipped_bayes}
 
@@ -35,8 +35,8 @@ class Scorer:
     or a mapping of your own words and phrases, with valences from -4 to 4.
     """
 
-    def __init__(self, *models: str | Path, lexicon: str | Path | Mapping[str, float] | None = None) -> None:
-        self._own_words = read_user_lexicon(Path(lexicon)) if isinstance(lexicon, str | Path) else dict(lexicon or {})
+    def __init__(self, *models: str | Path, lexicon: Lexicon = None) -> None:
+        self._own_words = valences_of(lexicon)
         self._names: dict[str, str | Path] = {ENGLISH: "default"}
         by_language: dict[str, Model] = {}
         for name in models:
@@ -46,9 +46,13 @@ class Scorer:
             by_language[ENGLISH] = Blend.load()
         self.analyzer = Analyzer(by_language, Annotator(self._own_words))
 
+    def __reduce__(self) -> tuple[Callable[..., "Scorer"], tuple[str | Path, ...]]:
+        """A worker process loads the models anew."""
+        return partial(Scorer, lexicon=self._own_words), tuple(self._names.values())
+
     @cached_property
     def description(self) -> str:
-        """Differs whenever the scores could."""
+        """Names the models and the lexicon with their checksums, so it differs whenever the scores could."""
         shipped_files = [shipped.FOLDER / name for name in ("blend.npz", "bayes.npz", "lexicon.npz", "rules.txt")]
         parts = []
         for language, name in sorted(self._names.items()):
@@ -61,21 +65,24 @@ class Scorer:
         return ", ".join(parts)
 
     def score(self, text: str) -> Score:
+        """A text's label, score from -1 to 1, language and probabilities. It is `unrated` if no model reads it."""
         return scores_of(self.analyzer.analyze([composed(text)]), [text])[0]
 
     def score_many(self, texts: Iterable[str], languages: Sequence[str] = ()) -> list[Score]:
-        """One row for each text. `languages`, where not empty, are believed."""
+        """A row for each text, in order; quicker than `score` on each. A code in `languages` overrides detection."""
         rows = []
         for some, stated in _in_batches(texts, languages):
             rows += scores_of(self.analyzer.analyze(list(map(composed, some)), stated), some)
         return rows
 
     def explain(self, text: str, *, trees: bool = False) -> Explanation:
+        """A text's score with its tokens, their weights, chunks and opinion targets; with `trees`, its parses too."""
         return self.explain_many([text], trees=trees)[0]
 
     def explain_many(
         self, texts: Iterable[str], languages: Sequence[str] = (), *, trees: bool = False
     ) -> list[Explanation]:
+        """`explain` for each text, in order. A code in `languages` overrides detection."""
         from streamer.scoring.explaining import explanations
 
         rows = []

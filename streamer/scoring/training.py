@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from msgspec import Struct
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedGroupKFold
 
@@ -23,7 +22,8 @@ from analyzers.series.voices import text_keys
 from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, language_code
 from analyzers.text.tokenizer import tokenize
 from analyzers.text.tokens import Batch
-from streamer.ingest.labelled import Labelled
+from streamer.model.events import Labelled
+from streamer.rows import Evaluation
 from streamer.scoring.scorer import BUILT_IN, model_named
 
 CLASSES = LABELS[:UNRATED]
@@ -31,20 +31,6 @@ HELD_OUT_FOLDS = 5  # without cross-validation, one of these is the test
 FINGERPRINT_TEXTS = 100
 
 log = logging.getLogger(__name__)
-
-
-class Evaluation(Struct):
-    model: str
-    posts: int
-    accuracy: float
-    macro_recall: float
-    macro_f1: float
-    posts_a_second: int
-    precision: dict[str, float]  # TP / (TP + FP)
-    recall: dict[str, float]  # TP / (TP + FN)
-    f1: dict[str, float]
-    confusion: dict[str, dict[str, int]]  # by true label, then by the label given
-    features: dict[str, list[str]]
 
 
 class Trainer:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from analyzers.errors import MoodwatchError
@@ -15,7 +16,14 @@ _WANTED = "a word or phrase and a valence from -4 to 4, as in 'sick, 3'"
 # Whatever follows the valence, such as a note or VADER's other columns, is left aside.
 _ENTRY = re.compile(rf'"?(.+?)"?\s*(?:[,;\t|=:]\s*"?({_VALUE})"?(?:[,;\t|].*)?| +({_VALUE}))', re.IGNORECASE)
 
+Lexicon = str | Path | Mapping[str, float] | None
+
 log = logging.getLogger(__name__)
+
+
+def valences_of(lexicon: Lexicon) -> dict[str, float]:
+    """From a file or a mapping."""
+    return read_user_lexicon(Path(lexicon)) if isinstance(lexicon, str | Path) else dict(lexicon or {})
 
 
 def read_user_lexicon(path: Path) -> dict[str, float]:

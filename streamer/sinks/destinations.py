@@ -1,12 +1,14 @@
-"""Where alerts go. A target's address and secret are never stored or logged: it is known by its name."""
+"""Where alerts go. A destination's address and secret are never stored or logged: it is known by its name.
+
+The config file, the commands and the rows call a destination a target.
+"""
 
 import base64
 import binascii
 import os
 import re
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from analyzers.errors import MoodwatchError
@@ -15,42 +17,41 @@ KINDS = ("webhook", "slack", "discord", "email")
 SECRET_VARIABLE = "MOODWATCH_WEBHOOK_SECRET"  # noqa: S105
 
 
-@dataclass(frozen=True)
 class Destination:
-    name: str
-    kind: str
-    url: str = field(repr=False)
-    key: bytes = field(default=b"", repr=False)  # signs a webhook
+    """A webhook, Slack, Discord or `smtp://` address that alerts are sent to.
 
-    @classmethod
-    def of(cls, url: str, name: str = "", kind: str = "", secret: str = "") -> "Destination":
-        """`${VARIABLE}` in the URL or secret is taken from the environment."""
-        url, secret = _expanded(url), _expanded(secret) or os.environ.get(SECRET_VARIABLE, "")
+    `name` is how a watch's `targets` and the store know it. `kind` is told from the address if it is left out.
+    `secret` signs a webhook. `${VARIABLE}` in the URL or the secret is taken from the environment.
+    """
+
+    def __init__(self, url: str, *, name: str = "", kind: str = "", secret: str = "") -> None:
+        self.url, secret = _expanded(url), _expanded(secret) or os.environ.get(SECRET_VARIABLE, "")
+        subject = f"the target {name}" if name else "--notify"
         try:
-            parts = urlsplit(url)
+            parts = urlsplit(self.url)
             host, _ = parts.hostname or "", parts.port
         except ValueError:
-            raise MoodwatchError(f"the address of the target {name} is not a URL") from None
+            raise MoodwatchError(f"the address of {subject} is not a URL") from None
         is_mail = parts.scheme in ("smtp", "smtps")
-        kind = kind or ("email" if is_mail else _kind_at(host))
-        told = f"the target {name}" if name else "--notify"
-        name = name or f"{kind}-{zlib.crc32(url.encode()) & 0xFFFF:04x}"
-        if kind not in KINDS:
-            raise MoodwatchError(f"the target {name} has the kind {kind}; use one of {', '.join(KINDS)}")
-        if not host or (kind == "email") != is_mail or not (is_mail or parts.scheme in ("http", "https")):
+        self.kind = kind or ("email" if is_mail else _kind_at(host))
+        self.name = name or f"{self.kind}-{zlib.crc32(self.url.encode()) & 0xFFFF:04x}"
+        if self.kind not in KINDS:
+            raise MoodwatchError(f"the target {self.name} has the kind {kind}; use one of {', '.join(KINDS)}")
+        if not host or (self.kind == "email") != is_mail or not (is_mail or parts.scheme in ("http", "https")):
             raise MoodwatchError(
-                f"{told} needs an address with https:// or http://, or smtp://host?to=ADDRESS for e-mail"
+                f"{subject} needs an address with https:// or http://, or smtp://host?to=ADDRESS for e-mail"
             )
         if is_mail and "to=" not in parts.query:
-            raise MoodwatchError(f"{told} has no recipient; add ?to=ADDRESS")
-        return cls(name, kind, url, _key(secret, name) if kind == "webhook" else b"")
+            raise MoodwatchError(f"{subject} has no recipient; add ?to=ADDRESS")
+        self.key = _key(secret, self.name) if self.kind == "webhook" else b""
 
 
-def configured(tables: Mapping[str, Mapping[str, str]], urls: tuple[str, ...]) -> list[Destination]:
-    """From the config file's `[targets.NAME]` tables, and from `--notify`."""
-    return [Destination.of(name=name, **table) for name, table in tables.items()] + [
-        Destination.of(url) for url in urls
-    ]
+Notify = Iterable[Destination | str] | Destination | str
+
+
+def destinations_of(notify: Notify) -> list[Destination]:
+    listed = [notify] if isinstance(notify, str | Destination) else notify
+    return [Destination(one) if isinstance(one, str) else one for one in listed]
 
 
 def _kind_at(host: str) -> str:

@@ -1,4 +1,4 @@
-"""An alert as each kind of target wants it. Whatever came from a post stays plain text."""
+"""An alert as each kind of destination wants it. Whatever came from a post stays plain text."""
 
 import re
 from email.message import EmailMessage

@@ -1,4 +1,4 @@
-"""Sends one message to one target, and says whether and when to try again."""
+"""Sends one message to one destination, and says whether and when to try again."""
 
 import base64
 import hmac
@@ -13,7 +13,7 @@ from msgspec import json
 
 from streamer.rows import Alert, PostRow, moment
 from streamer.sinks import messages
-from streamer.sinks.destinations import Destination
+from streamer.sinks.destinations import Destination, destinations_of
 
 TIMEOUT_SECONDS = 15
 _BODIES = {"webhook": messages.webhook_body, "slack": messages.slack_body, "discord": messages.discord_body}
@@ -31,8 +31,12 @@ def send(destination: Destination, alert: Alert, event: str, message_id: str) ->
     (_mail if destination.kind == "email" else _post)(destination, alert, event, message_id)
 
 
-def send_test(destination: Destination) -> str | None:
-    """What went wrong, if anything did."""
+def send_test_alert(*notify: Destination | str) -> dict[str, str | None]:
+    """Sends a made-up alert to each destination. Gives, by name, what went wrong, or None if it was delivered."""
+    return {destination.name: _send_test(destination) for destination in destinations_of(notify)}
+
+
+def _send_test(destination: Destination) -> str | None:
     now = moment(time.time())
     text = "This is a test alert from moodwatch. Nothing has changed."
     example = PostRow("test", now, "moodwatch", text, "neutral", 0.0, "en", None)

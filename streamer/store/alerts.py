@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, json
 
+from analyzers.series.changes import Change
+from analyzers.series.columns import MINUTE
 from streamer.rows import Driver, TargetShift
 from streamer.store.database import Database, Row
 
@@ -35,6 +37,12 @@ class StoredAlert(NamedTuple):
     outcome: str | None = None
     acknowledged_at: int | None = None
     reasons: Reasons = Reasons()
+
+    def as_change(self) -> Change:
+        """As its detector found it, with times in minutes."""
+        ended = self.ended_at // MINUTE if self.ended_at else None
+        times = self.started_at // MINUTE, self.detected_at // MINUTE
+        return Change(self.direction, *times, self.before, self.after, ended, self.outcome)
 
 
 def _alert(row: Row) -> StoredAlert:

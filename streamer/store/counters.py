@@ -50,6 +50,11 @@ def take_seqs(db: Database, count: int) -> int:
     return first
 
 
+def consumer_group(db: Database) -> str:
+    """The store's own Kafka group. A group shares a topic out among its members, so two stores must not be in one."""
+    return f"moodwatch-{get(db, 'store'):x}"
+
+
 def name_store(db: Database) -> None:
     """A random number that tells this store from all others."""
     if not get(db, "store"):

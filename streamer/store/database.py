@@ -38,7 +38,7 @@ class Database(ABC):
     @property
     def connection(self) -> Any:
         if time.monotonic() > getattr(self._local, "deadline", inf):
-            self._local.deadline = inf  # what follows is tidying up
+            self._local.deadline = inf  # the rollback that follows must not be cut off
             raise TooSlowError("the query took too long and was cut off; narrow its range or its words")
         if getattr(self._local, "connection", None) is None:
             self._local.connection = self._connect()
@@ -81,15 +81,15 @@ class Database(ABC):
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[None]:
-        """A transaction. Writers take turns, so what one reads stays true until it commits."""
+        """A transaction. There is one writer at a time, so what it reads stays true until it commits."""
 
     @abstractmethod
     def reading(self) -> AbstractContextManager[None]:
-        """A steady view of the store, which holds up no writer."""
+        """A snapshot of the store, which blocks no writer."""
 
     @abstractmethod
     def job_lock(self, job: str, *, wait: bool) -> AbstractContextManager[bool]:
-        """Whether this caller, alone among all processes, may do the job. A dead process's turn ends with it."""
+        """A lock across all processes; gives whether it was acquired. It is released if its process dies."""
 
     @abstractmethod
     def checkpoint(self, *, now: bool = False) -> None:

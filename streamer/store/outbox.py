@@ -1,4 +1,4 @@
-"""Messages waiting to go to targets. A target is only a name here: its address and secret stay in the config."""
+"""Messages waiting to be sent. A destination is only a name here: its address and secret stay in the config."""
 
 import time
 from typing import NamedTuple
@@ -30,7 +30,7 @@ def messages(db: Database) -> list[OutboxMessage]:
 
 
 def next_for(db: Database, target: str) -> OutboxMessage | None:
-    """A target gets its letters in order, so that no alert ends before it has opened."""
+    """A destination gets its messages in order, so that no alert ends before it has opened."""
     rows = db.rows(
         "SELECT * FROM outbox WHERE target = ? AND state = ? ORDER BY queued_at, event DESC LIMIT 1", target, WAITING
     )

@@ -62,8 +62,8 @@ class Postgres(Database):
                     self.execute(statement)
                 self.execute("INSERT INTO moodwatch_version VALUES (?)", number)
             for column in (
-                "segments ALTER marks",
-                "segments ALTER origins",
+                "segments ALTER ratings",
+                "segments ALTER identities",
                 "postings ALTER postings",
                 "postings ALTER keys",
                 "postings ALTER names",
@@ -74,7 +74,7 @@ class Postgres(Database):
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Row]]:
-        """A broken connection makes way for a new one, but never inside a transaction or a turn."""
+        """A broken connection is replaced, but never inside a transaction or while a job lock is held."""
         if (
             not getattr(self._local, "depth", 0)
             and getattr(self._local, "connection", None)
@@ -172,7 +172,7 @@ class Postgres(Database):
 
     @contextmanager
     def job_lock(self, job: str, *, wait: bool) -> Iterator[bool]:
-        """The lock is on the thread's own connection, so whoever has lost it cannot write either."""
+        """The lock is on the thread's own connection, so a process that loses the lock can no longer write."""
         if self.value(f"SELECT pg_{'' if wait else 'try_'}advisory_lock({_lock(job)})") is False:
             yield False
             return

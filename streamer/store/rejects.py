@@ -4,7 +4,7 @@ import zlib
 
 from msgspec import structs
 
-from streamer.model.events import Reject
+from streamer.rows import Reject
 from streamer.store import counters
 from streamer.store.database import Database
 

@@ -72,7 +72,15 @@ MIGRATIONS = [
         alert TEXT, target TEXT, event TEXT, queued_at DOUBLE PRECISION NOT NULL, due_at DOUBLE PRECISION NOT NULL,
         attempts INTEGER NOT NULL, state TEXT NOT NULL, problem TEXT NOT NULL, PRIMARY KEY (alert, target, event)
     ) {keyed}
+    """,
     """
+    ALTER TABLE segments RENAME COLUMN marks TO ratings;
+    ALTER TABLE segments RENAME COLUMN origins TO identities;
+    ALTER TABLE cursors RENAME COLUMN mark TO fingerprint;
+    CREATE TABLE job_failures (
+        job TEXT PRIMARY KEY, problem TEXT NOT NULL, since BIGINT NOT NULL, tried_at BIGINT NOT NULL
+    ) {keyed}
+    """,
 ]
 
 

@@ -47,11 +47,11 @@ class Segment:
 
     @cached_property
     def identities(self) -> Array:
-        return np.frombuffer(self.db.value("SELECT origins FROM segments WHERE id = ?", self.header.id), IDENTITY)
+        return np.frombuffer(self.db.value("SELECT identities FROM segments WHERE id = ?", self.header.id), IDENTITY)
 
     @cached_property
     def ratings(self) -> Array:
-        ratings = np.frombuffer(self.db.value("SELECT marks FROM segments WHERE id = ?", self.header.id), RATING)
+        ratings = np.frombuffer(self.db.value("SELECT ratings FROM segments WHERE id = ?", self.header.id), RATING)
         if self._removed:
             ratings = ratings.copy()
             ratings["label"][is_among(self.identities["seq"], np.array(self._removed))] = ABSENT

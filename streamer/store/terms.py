@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import zstandard
 
 from analyzers.vocabulary.counts import TermCounts
 from analyzers.vocabulary.phrases import Phrase
-from streamer.model.compression import zstd
 from streamer.store.database import Database
 
 DAYS_A_QUERY = 32
@@ -24,7 +24,7 @@ def save_day(db: Database, start: int, counts: TermCounts) -> None:
             "INSERT INTO term_days VALUES (?, ?, ?, ?, ?)",
             start,
             counts.floor,
-            *(zstd.compress(blob, 1) for blob in blobs),
+            *(zstandard.compress(blob, 1) for blob in blobs),
         )
 
 
@@ -34,7 +34,7 @@ def days(db: Database, since: int, until: int) -> Iterator[tuple[int, TermCounts
         "SELECT * FROM term_days WHERE start >= ? AND start < ? ORDER BY start LIMIT ?", since, until, DAYS_A_QUERY
     ):
         for start, floor, *blobs in rows:
-            names, sums, hours = map(zstd.decompress, blobs)
+            names, sums, hours = map(zstandard.decompress, blobs)
             by_term = np.frombuffer(sums, "<i8").reshape(2, 3, -1).transpose(2, 0, 1)
             yield (
                 start,

@@ -5,14 +5,17 @@ import gzip
 import io
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
+import zstandard
+
 from analyzers.errors import MoodwatchError
-from streamer.model.compression import zstd
 from streamer.model.limits import LARGEST_RECORD
 
 READ_BYTES = 1 << 18  # small enough to be decoded within the processor's cache
+ZSTD_PIECE_BYTES = 512  # unpacks to 16 MiB at the most
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive (unpack it), an Excel workbook (save it as CSV) or a model (use --model)",
@@ -35,15 +38,32 @@ def byte_blocks(file: BinaryIO) -> Iterator[bytes]:
     for start, kind in _OTHER_FORMATS.items():
         if magic.startswith(start):
             raise MoodwatchError(f"this is {kind}")
-    source: io.BufferedIOBase = stream
-    if magic.startswith(b"\x1f\x8b"):
-        source = gzip.GzipFile(fileobj=stream)
-    elif magic.startswith(b"\x28\xb5\x2f\xfd"):  # Reddit's dumps use a window of 2 GiB
-        source = zstd.ZstdFile(stream, options={zstd.DecompressionParameter.window_log_max: 31})
+    source = gzip.GzipFile(fileobj=stream) if magic.startswith(b"\x1f\x8b") else stream
+    blocks = iter(partial(source.read1, READ_BYTES), b"")
     try:
-        yield from iter(lambda: source.read1(READ_BYTES), b"")
-    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
+        yield from _unpacked_zstd(blocks) if magic.startswith(b"\x28\xb5\x2f\xfd") else blocks
+    except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
         raise MoodwatchError(f"the compressed data is damaged or cut short ({error})") from None
+
+
+def _unpacked_zstd(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Not the library's own stream reader, which takes a file that was cut short for a whole one."""
+    decompressor = zstandard.ZstdDecompressor(max_window_size=1 << 31)  # that of Reddit's dumps
+    frame, unpacked = decompressor.decompressobj(), bytearray()
+    for block in blocks:
+        for start in range(0, len(block), ZSTD_PIECE_BYTES):
+            piece = block[start : start + ZSTD_PIECE_BYTES]
+            while piece:
+                frame = decompressor.decompressobj() if frame.eof else frame
+                unpacked += frame.decompress(piece)
+                piece = frame.unused_data
+            while len(unpacked) >= READ_BYTES:
+                yield bytes(unpacked[:READ_BYTES])
+                del unpacked[:READ_BYTES]
+        yield bytes(unpacked)
+        unpacked.clear()
+    if not frame.eof:
+        raise EOFError("it ends inside a frame")
 
 
 def text_blocks(blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:

@@ -4,28 +4,23 @@ import time
 
 from analyzers.series.changes import RECOVERED
 from analyzers.series.columns import MINUTE
-from streamer.ingest.watermark import ACTIVE_SECONDS, LIVE_DELAY
 from streamer.store import cursors, watches
 from streamer.store.alerts import StoredAlert
 from streamer.store.database import Database
 from streamer.watches.reconciler import Reconciler, alert_id
 
+# A partition is silent after this long, and after this many times its usual longest gap between arrivals.
 SHORTEST_SILENCE, GAPS_MISSED = 10 * MINUTE, 5
 
 
 def partition_alerts(db: Database, reconciler: Reconciler, until: int) -> None:
     now, everything = time.time(), watches.listed(db)[0]
-    live = [
-        health
-        for health in cursors.health(db)
-        if now - health.cursor.seen_at < ACTIVE_SECONDS
-        and 0 < health.cursor.arrived_at < health.cursor.event_time + LIVE_DELAY
-    ]
-    last_heard = max((cursor.arrived_at for cursor, _, _ in live), default=0)
+    live = [health for health in cursors.health(db) if health.cursor.is_active(now) and health.cursor.is_live]
+    last_arrival = max((cursor.arrived_at for cursor, _, _ in live), default=0)
     for cursor, _, usual_gap in live:
         key = (everything.name, f"{cursor.source}/{cursor.partition}".rstrip("/"), "partition")
         last = reconciler.stored[key][-1] if reconciler.stored[key] else None
-        is_silent = usual_gap >= 0 and last_heard - cursor.arrived_at > max(SHORTEST_SILENCE, GAPS_MISSED * usual_gap)
+        is_silent = usual_gap >= 0 and last_arrival - cursor.arrived_at > max(SHORTEST_SILENCE, GAPS_MISSED * usual_gap)
         if last and not last.ended_at:
             if cursor.event_time > last.started_at:
                 reconciler.save(everything, last._replace(ended_at=until, outcome=RECOVERED), is_new=False)

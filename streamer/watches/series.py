@@ -14,7 +14,7 @@ from analyzers.series.volume import SilenceDetector, SurgeDetector
 from streamer.rows import EVERYTHING, Watch
 from streamer.store.time_slices import TimeSlice
 
-# Detection goes through time in fixed terms, each with the same history before it, so that
+# Detection goes through time in fixed epochs, each with the same length of history before it, so that
 # its results do not depend on where a run happened to start.
 EPOCH_SECONDS, HISTORY_SECONDS = 28 * DAY, 56 * DAY
 
@@ -47,12 +47,12 @@ class Series:
             "silence": SilenceDetector,
         }
         minutes = tally["minute"]
-        for term in range(since - since % EPOCH_SECONDS, until, EPOCH_SECONDS):
-            end = min(term + EPOCH_SECONDS, until) // MINUTE
-            first, last = minutes.searchsorted([(term - HISTORY_SECONDS) // MINUTE, end])
+        for epoch in range(since - since % EPOCH_SECONDS, until, EPOCH_SECONDS):
+            end = min(epoch + EPOCH_SECONDS, until) // MINUTE
+            first, last = minutes.searchsorted([(epoch - HISTORY_SECONDS) // MINUTE, end])
             if last > first:
                 detector: Detector = kinds[measure](tally[first:last], end, self.watch.false_alarms)  # type: ignore[operator]
-                known = follow(detector, known, max(term, since) // MINUTE)
+                known = follow(detector, known, max(epoch, since) // MINUTE)
         return known
 
 

@@ -1,23 +1,24 @@
 """The API's operations. Each is a thin skin over `Monitor`, and its signature is its OpenAPI description."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypedDict, TypeVar, Unpack
 
 from msgspec import Meta, Struct
 
 from streamer import rows
-from streamer.model.events import Reject
+from streamer.model.paging import DEFAULT_LIMITS, Page
 from streamer.monitor import Monitor
+from streamer.rows import Reject
 from streamer.scoring.scorer import Scorer
 from streamer.web.cache import AnswerCache
 
 MOST_ROWS, MOST_TEXTS = 10_000, 1000
 
-Limit = Annotated[int, Meta(ge=1, le=MOST_ROWS)]
-Few = Annotated[int, Meta(ge=1, le=100)]
-Offset = Annotated[int, Meta(ge=0, le=1_000_000)]
+Limit = Annotated[int, Meta(le=MOST_ROWS)]
+Few = Annotated[int, Meta(le=100)]
+Offset = Annotated[int, Meta(le=1_000_000)]
 Query = Annotated[str, Meta(description="In the query language.")]
-Time = Annotated[str, Meta(description="A date, a time, or a span back from now such as 7d.")] | None
+Time = Annotated[str, Meta(description="A date, a time, or a span back from now such as 7d.")]
 By = rows.Period | None
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -32,6 +33,12 @@ def operation(verb: str, path: str) -> Callable[[Method], Method]:
         return method
 
     return register
+
+
+class Range(TypedDict, total=False):
+    since: Time
+    until: Time
+    tz: Annotated[str, Meta(description="The zone of day boundaries, and of times without one. By default UTC.")]
 
 
 class Texts(Struct, forbid_unknown_fields=True):
@@ -49,7 +56,7 @@ class NewWatch(Struct, forbid_unknown_fields=True):
 
 class Api:
     def __init__(self, monitor: Monitor, scorer: Scorer) -> None:
-        self.monitor, self._scorer, self._memory = monitor, scorer, AnswerCache()
+        self.monitor, self._scorer, self._cache = monitor, scorer, AnswerCache()
 
     @operation("GET", "status")
     def status(self) -> rows.Status:
@@ -65,15 +72,13 @@ class Api:
     def posts(
         self,
         query: Query = "",
-        since: Time = None,
-        until: Time = None,
-        tz: str = "UTC",
         label: Literal["negative", "neutral", "positive", "unrated"] | None = None,
         limit: Limit = 50,
         offset: Offset = 0,
+        **window: Unpack[Range],
     ) -> list[rows.PostRow]:
         """Matching posts, newest first."""
-        return list(self.monitor.posts(query, since=since, until=until, tz=tz, label=label, limit=limit, offset=offset))
+        return list(self.monitor.posts(query, **window, label=label, limit=limit, offset=offset))
 
     @operation("GET", "post")
     def post(self, id: str) -> rows.PostRow:  # noqa: A002
@@ -82,106 +87,87 @@ class Api:
 
     @operation("GET", "mood")
     def mood(
-        self,
-        query: Query = "",
-        by: By = None,
-        since: Time = None,
-        until: Time = None,
-        tz: str = "UTC",
-        limit: Limit = MOST_ROWS,
-        offset: Offset = 0,
+        self, query: Query = "", by: By = None, limit: Limit = MOST_ROWS, offset: Offset = 0, **window: Unpack[Range]
     ) -> list[rows.Mood]:
         """Mood over time."""
-        return self.monitor.mood(query, by=by, since=since, until=until, tz=tz)[offset : offset + limit]
+        return Page(limit, offset).of(self.monitor.mood(query, by=by, **window))
 
     @operation("GET", "watched")
     def watched(
         self,
         watch: str = "all",
         by: By = None,
-        since: Time = None,
-        until: Time = None,
-        tz: str = "UTC",
         band: bool = True,
         limit: Limit = MOST_ROWS,
         offset: Offset = 0,
+        **window: Unpack[Range],
     ) -> list[rows.Watched]:
         """A watch's mood, each voice counted once, with the band that its detector expected."""
-        return self.monitor.watched(watch, by=by, since=since, until=until, tz=tz, band=band)[offset : offset + limit]
+        return Page(limit, offset).of(self.monitor.watched(watch, by=by, **window, band=band))
 
     @operation("GET", "trend")
     def trend(
         self,
         term: list[str],
         by: By = None,
-        since: Time = None,
-        until: Time = None,
-        tz: str = "UTC",
         reposts: bool = True,
         merge_forms: bool = False,
         limit: Limit = MOST_ROWS,
         offset: Offset = 0,
+        **window: Unpack[Range],
     ) -> list[rows.Trend]:
         """Use and mood of words or phrases over time."""
-        return self.monitor.trend(
-            *term, by=by, since=since, until=until, tz=tz, reposts=reposts, merge_forms=merge_forms
-        )[offset : offset + limit]
+        return Page(limit, offset).of(
+            self.monitor.trend(*term, by=by, **window, reposts=reposts, merge_forms=merge_forms)
+        )
 
     @operation("GET", "rising")
-    def rising(self, since: Time = None, until: Time = None, tz: str = "UTC", limit: Few = 20) -> list[rows.Rising]:
+    def rising(self, limit: Few = DEFAULT_LIMITS["rising"], **window: Unpack[Range]) -> list[rows.Rising]:
         """Terms far above their expected level. The answer may be from the previous request."""
-        return self._memory.get(self.monitor.rising, since=since, until=until, tz=tz, limit=limit)
+        return self._cache.get(self.monitor.rising, **window, limit=limit)
 
     @operation("GET", "cycles")
     def cycles(
         self,
         term: tuple[str, ...] = (),
         watch: str | None = None,
-        since: Time = None,
-        until: Time = None,
-        tz: str = "UTC",
-        limit: Few = 20,
+        limit: Few = DEFAULT_LIMITS["cycles"],
+        **window: Unpack[Range],
     ) -> list[rows.Cycle]:
         """Cycles of terms or of a watch's mood; with neither, the most cyclic terms.
 
         The answer may be from the previous request.
         """
-        return self._memory.get(self.monitor.cycles, *term, watch=watch, since=since, until=until, tz=tz, limit=limit)
+        return self._cache.get(self.monitor.cycles, *term, watch=watch, **window, limit=limit)
 
     @operation("GET", "phrases")
-    def phrases(self, limit: Limit = 30, offset: Offset = 0) -> list[rows.PhraseRow]:
+    def phrases(self, limit: Limit = DEFAULT_LIMITS["phrases"], offset: Offset = 0) -> list[rows.PhraseRow]:
         """The feed's phrases."""
-        return self.monitor.phrases(limit=offset + limit)[offset:]
+        return Page(limit, offset).of(self.monitor.phrases(limit=offset + limit))
 
     @operation("GET", "continuations")
-    def continuations(self, phrase: str, limit: Few = 30) -> list[rows.Continuation]:
+    def continuations(self, phrase: str, limit: Few = DEFAULT_LIMITS["phrases"]) -> list[rows.Continuation]:
         """What is likeliest to follow some words."""
         return self.monitor.continuations(phrase, limit=limit)
 
     @operation("GET", "targets")
     def targets(
-        self, query: Query = "", since: Time = None, until: Time = None, tz: str = "UTC", limit: Few = 20
+        self, query: Query = "", limit: Few = DEFAULT_LIMITS["targets"], **window: Unpack[Range]
     ) -> list[rows.Target]:
         """What is praised and blamed."""
-        return self.monitor.targets(query, since=since, until=until, tz=tz, limit=limit)
+        return self.monitor.targets(query, **window, limit=limit)
 
     @operation("GET", "related")
-    def related(self, term: str, limit: Few = 15) -> list[rows.Related]:
+    def related(self, term: str, limit: Few = DEFAULT_LIMITS["related"]) -> list[rows.Related]:
         """Words and phrases used like this one."""
         return self.monitor.related(term, limit=limit)
 
     @operation("GET", "alerts")
     def alerts(
-        self,
-        watch: str | None = None,
-        since: Time = None,
-        until: Time = None,
-        tz: str = "UTC",
-        limit: Limit = 1000,
-        offset: Offset = 0,
+        self, watch: str | None = None, limit: Limit = 1000, offset: Offset = 0, **window: Unpack[Range]
     ) -> list[rows.Alert]:
         """Alerts, oldest first."""
-        return self.monitor.alerts(watch=watch, since=since, until=until, tz=tz)[offset : offset + limit]
+        return Page(limit, offset).of(self.monitor.alerts(watch=watch, **window))
 
     @operation("GET", "alerts/{id}")
     def alert(self, id: str) -> rows.Alert:  # noqa: A002

@@ -21,6 +21,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from analyzers.errors import MoodwatchError
+from streamer.monitor import Monitor
+from streamer.scoring.scorer import Scorer
 from streamer.sinks.files import csv_lines
 from streamer.store.database import StoreUnavailableError, TooSlowError
 from streamer.web import health
@@ -108,21 +110,36 @@ def application(api: Api, token: str = "", names: Collection[str] = ()) -> ASGIA
     return Guard(Starlette(routes=routes), token, names)
 
 
-def listen(host: str, port: int, token: str) -> socket.socket:
+class PortError(MoodwatchError):
+    pass
+
+
+def serve(
+    monitor: Monitor,
+    scorer: Scorer | None = None,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    token: str = "",
+    allowed_hosts: Collection[str] = (),
+) -> None:
+    """Serves the dashboard and the HTTP API until Ctrl-C or SIGTERM. Any host but this machine needs a `token`."""
+    with _listen(host, port, token) as listener:
+        _run(application(Api(monitor, scorer or Scorer()), token, (host, *allowed_hosts)), listener)
+
+
+def _listen(host: str, port: int, token: str) -> socket.socket:
     if not token and not is_loopback(host):
         raise MoodwatchError(f"serving on {host} needs a token; set MOODWATCH_TOKEN to a long random text")
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise MoodwatchError(
-            f"cannot listen on {host} port {port}: {error.strerror}; choose another with --port"
-        ) from None
+        raise PortError(f"cannot listen on {host} port {port}: {error.strerror}; choose another with --port") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # else a small answer waits 40 ms
     return listener
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
-    """Until Ctrl-C or SIGTERM."""
+def _run(app: ASGIApp, listener: socket.socket) -> None:
     host, port, *_ = listener.getsockname()
     log.info("the dashboard is at http://%s:%d/ (Ctrl-C stops it)", f"[{host}]" if ":" in host else host, port)
     config = uvicorn.Config(

@@ -1,4 +1,4 @@
-"""Remembers slow answers that change slowly, and renews them behind the request that found them old."""
+"""A cache of slow answers. A stale one is served at once and refreshed in the background."""
 
 import time
 from collections.abc import Callable
@@ -12,12 +12,12 @@ FRESH_SECONDS, USABLE_SECONDS, MOST_ANSWERS = 20, 600, 200
 class AnswerCache:
     def __init__(self) -> None:
         self._answers: dict[object, tuple[float, Any]] = {}
-        self._renewer = ThreadPoolExecutor(1, "renew")
+        self._refresher = ThreadPoolExecutor(1, "refresh")
 
     def get(self, query: Callable[..., Answer], *args: Any, **options: Any) -> Answer:
         key = (query.__name__, args, *options.items())
 
-        def renew() -> Answer:
+        def refresh() -> Answer:
             self._answers[key] = time.monotonic(), (answer := query(*args, **options))
             for old in list(self._answers)[:-MOST_ANSWERS]:
                 self._answers.pop(old, None)
@@ -25,9 +25,9 @@ class AnswerCache:
 
         known = self._answers.get(key)
         if not known or (age := time.monotonic() - known[0]) > USABLE_SECONDS:
-            return renew()
+            return refresh()
         answer: Answer = known[1]
         if age > FRESH_SECONDS:
-            self._answers[key] = time.monotonic(), answer  # so that it is renewed once
-            self._renewer.submit(renew)
+            self._answers[key] = time.monotonic(), answer  # so that it is refreshed once
+            self._refresher.submit(refresh)
         return answer

@@ -11,21 +11,22 @@ from prometheus_client.registry import Collector
 from streamer.monitor import Monitor
 from streamer.rows import Status
 
-JUDGED_WITHIN = 600  # seconds of posts that the alert job may trail by
+LONGEST_ALERT_LAG = 600  # seconds of posts that the alert job may trail by
 
 
 def problems(status: Status) -> list[str]:
     """Why the pipeline is not healthy. A quiet feed is healthy, and so is a dead alert target."""
     running = [part for part in status.partitions if part.state != "stopped"]
     found = [f"a source is {part.state}" for part in running if part.state in ("stalled", "failing")]
+    found += [f"the {failure.job} job is failing" for failure in status.failing_jobs]
     if not running:
         found.append("no run is reading into this store")
-    elif all(part.state == "caught up" for part in running) and _unjudged_seconds(status) > JUDGED_WITHIN:
+    elif all(part.state == "caught up" for part in running) and _alert_lag(status) > LONGEST_ALERT_LAG:
         found.append("the alert job is behind")
     return sorted(set(found))
 
 
-def _unjudged_seconds(status: Status) -> float:
+def _alert_lag(status: Status) -> float:
     if not (status.last_post and status.watched_until and status.backlog["alerts"]):
         return 0
     return min(status.last_post.timestamp(), time.time()) - status.watched_until.timestamp()

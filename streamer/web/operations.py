@@ -17,11 +17,13 @@ class Operation:
         hints = get_type_hints(method, include_extras=True)
         self.result, self.body = hints.pop("return"), hints.pop("body", None)
         self.row = next(iter(get_args(self.result)), self.result)
+        keywords = get_type_hints(get_args(hints.pop("window"))[0], include_extras=True) if "window" in hints else {}
         defaults = {name: parameter.default for name, parameter in inspect.signature(method).parameters.items()}
         fields = [
             (name, kind, msgspec.NODEFAULT if defaults[name] is inspect.Parameter.empty else defaults[name])
             for name, kind in hints.items()
         ]
+        fields += [(name, kind | msgspec.UnsetType, msgspec.UNSET) for name, kind in keywords.items()]
         fields.append(("format", Literal["json", "csv"], "json"))
         self.parameters = msgspec.defstruct(
             f"{method.__name__}_parameters", fields, forbid_unknown_fields=True, kw_only=True
@@ -33,7 +35,8 @@ class Operation:
         values = {
             name: given.getlist(name) if name in self._lists else given[name] for name in given
         } | request.path_params
-        arguments = msgspec.structs.asdict(msgspec.convert(values, self.parameters, strict=False))
+        parsed = msgspec.structs.asdict(msgspec.convert(values, self.parameters, strict=False))
+        arguments = {name: value for name, value in parsed.items() if value is not msgspec.UNSET}
         return arguments | ({"body": msgspec.json.decode(body, type=self.body)} if self.body else {})
 
 

@@ -16,9 +16,10 @@ from streamer.ingest.formats.fields import Record, field_reader, match_fields
 from streamer.ingest.formats.payloads import NotJsonError, parse, whole_characters
 from streamer.ingest.formats.recognition import WRAPPERS, Decoded, platform_reader
 from streamer.ingest.formats.records import ReadOptions, Records, Row
-from streamer.model.events import Deletion, Post, Posts, Reject, SourceBatch
+from streamer.model.events import Deletion, Post, Posts, SourceBatch
 from streamer.model.limits import LONGEST_ID, LONGEST_TEXT
 from streamer.model.zones import zone_of
+from streamer.rows import Reject
 
 MOST_SHAPES, MOST_REPEATS = 1_000, 400_000
 KEPT_OF_A_REJECT = 100_000

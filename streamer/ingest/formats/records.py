@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any, TypedDict, get_args
 
 from analyzers.errors import UsageError
 from streamer.ingest.formats.dates import LATEST, DateOrder
@@ -11,15 +11,29 @@ from streamer.model.zones import zone_of
 FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
 
 
+class ReadSettings(TypedDict, total=False):
+    """The keywords that say how to read records, where the defaults would not do."""
+
+    fields: Mapping[str, str] | None
+    date_order: DateOrder | None
+    tz: str
+    encoding: str | None
+    plain_text: bool
+
+
 @dataclass(frozen=True)
 class ReadOptions:
-    """How to read records where the defaults would not do."""
+    """`ReadSettings`, checked and with their defaults."""
 
     fields: Mapping[str, str] = field(default_factory=dict)  # such as {"text": "post.body"}
     date_order: DateOrder | None = None
     tz: str = "UTC"
     encoding: str | None = None
     plain_text: bool = False
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "ReadOptions":
+        return cls(**{name: value for name, value in settings.items() if value is not None})
 
     def __post_init__(self) -> None:
         if unknown := self.fields.keys() - set(FIELDS):

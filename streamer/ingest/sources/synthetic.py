@@ -15,6 +15,7 @@ from streamer.ingest.formats.records import Records
 from streamer.ingest.sources.pushed import PushedSource
 from streamer.model.events import Post
 
+LIVE_ADDRESS = "demo://town"
 DAYS, BUSY_DAYS = 3 * 365 + 30, 21
 QUIET_POSTS, BUSY_POSTS = 60, 2400  # a day
 TROUBLE_HOURS = 20  # before the end

@@ -7,13 +7,13 @@ import tracemalloc
 from threading import Event
 
 import pytest
+import zstandard
 
 from analyzers.errors import MoodwatchError
 from streamer.ingest.commit import Committer
 from streamer.ingest.formats.records import ReadOptions
 from streamer.ingest.framing.series import read_series
 from streamer.ingest.sources.files import FileSource
-from streamer.model.compression import zstd
 from streamer.store import cursors
 from tests.support import CASES, ask, call, feed, iso, post, spawn, write
 
@@ -69,7 +69,8 @@ SAVINGS = {
     ),
     "ids as decimals": table([ROWS[0], *([f"{row[0]}.0", *row[1:]] for row in ROWS[1:])]),
     "gzip": gzip.compress(table().encode()),
-    "JSON Lines, zstd": zstd.compress(LINES.encode()),
+    "JSON Lines, zstd": zstandard.compress(LINES.encode()),
+    "zstd in two frames": zstandard.compress(LINES.encode()[:50]) + zstandard.compress(LINES.encode()[50:]),
     "JSON Lines, UTF-16": LINES.replace("\n", "\r\n\r\n").encode("utf-16"),
     "an array": json.dumps(RECORDS),
     "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
@@ -119,7 +120,7 @@ def test_a_wrapper_larger_than_a_record_is_streamed(tmp_path, indent):
 @pytest.mark.parametrize("opening", [b'{"text": "first"}\n{"text": "', b'text,id\nfirst,1\n"'])
 def test_a_huge_compressed_record_is_rejected_in_bounded_memory(tmp_path, opening):
     closing = b'"}\n{"text": "last"}\n' if opening.startswith(b"{") else b'",2\nlast,3\n'
-    bomb = zstd.compress(opening + b"a" * (200 << 20) + closing)
+    bomb = zstandard.compress(opening + b"a" * (200 << 20) + closing)
     tracemalloc.start()
     posts, rejects = read(tmp_path, bomb)
     peak = tracemalloc.get_traced_memory()[1]
@@ -132,6 +133,7 @@ def test_a_huge_compressed_record_is_rejected_in_bounded_memory(tmp_path, openin
     ("content", "cause"),
     [
         (gzip.compress(LINES.encode() * 50)[:-20], "cut short"),
+        (zstandard.compress(LINES.encode() * 50)[:-20], "cut short"),
         (b"PK\x03\x04....", "Excel"),
         (b"\x89PNG\r\n", "picture"),
         (random.Random(1).randbytes(5000), "not text"),

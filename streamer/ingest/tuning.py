@@ -1,27 +1,14 @@
-"""Setting up a process that runs for long: its signals and its interpreter."""
+"""Settings of the interpreter, for a process that does nothing but ingest."""
 
 import ctypes
 import gc
 import platform
-import signal
 import sys
-from threading import Event
 
 # For glibc's mallopt. Each thread would hold on to the most memory that it ever used, so they share one arena;
 # and a batch's arrays are kept for the next one, where the system would take them back and clear them again.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 MALLOC_SETTINGS = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 32 << 20, M_TRIM_THRESHOLD: 128 << 20}
-
-
-def stop_on_signals(stop: Event) -> None:
-    """The first signal finishes the batch; a second ends the process at once, which loses nothing either."""
-
-    def handle(number: int, _: object) -> None:
-        stop.set()
-        signal.signal(number, signal.SIG_DFL)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, handle)
 
 
 def tune_interpreter() -> None:
