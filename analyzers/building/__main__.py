@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 
 from analyzers import models
-from analyzers.building import corpora, lexicon, syntax, text
+from analyzers.building import corpora, letters, lexicon, syntax, text
 
 PARTS = ("text", "syntax", "sentiment", "parsing")  # each needs those before it
 
@@ -21,6 +21,7 @@ if "text" in args.parts:
     rules = [entry.replace("_", " ") for entries in models.word_lists("rules").values() for entry in entries]
     known = [*lexicon.published(), *rules, *(sentence.text for sentence in corpora.treebank(args.data))]
     text.build_words(corpora.training_texts(args.data), known)
+    letters.build_letters()
 if "syntax" in args.parts:
     sentences = corpora.treebank(args.data)
     models.save("tagger", **syntax.tagger_arrays(sentences))

@@ -8,6 +8,7 @@ import regex
 import wordfreq
 
 from analyzers import models
+from analyzers.building.letters import WORDFREQ_NAMES
 from analyzers.text import characters, tokenizer
 from analyzers.text.tokenizer import alphabet, tokenize
 from analyzers.text.tokens import HASHTAG, HASHTAG_WORD, LINK, NUMBER
@@ -25,7 +26,6 @@ _CLASSES = {  # later patterns win
 }
 _INVISIBLE = r"[\p{Emoji_Modifier}\p{Cf}\p{Variation_Selector}]"
 _PLAIN_SIGNS = str.maketrans("‘’ʼ`´“”„‐‑ς", "'''''\"\"\"--σ")
-_WORDFREQ_NAMES = {"hr": "sh", "no": "nb", "tl": "fil"}
 _UNKNOWN_FREQUENCY = 1e-6
 _ENGLISH_WORDS, _FOREIGN_WORDS = 130_000, 4_000
 
@@ -83,7 +83,7 @@ def _save_words(english: dict[str, float], more: set[str]) -> list[str]:
 def build_words(texts: list[str], entries: list[str]) -> None:
     """`entries` are texts whose every token some model will know."""
     english = _english(texts)
-    others = [_WORDFREQ_NAMES.get(language, language) for language in LANGUAGES[1:]]
+    others = [WORDFREQ_NAMES.get(language, language) for language in LANGUAGES[1:]]
     foreign = {word for language in others for word in wordfreq.top_n_list(language, _FOREIGN_WORDS) if word.isalpha()}
     _save_words(english, foreign)
     # With a tokenizer to find them, signs, emoji and contractions can join the words.

@@ -1,4 +1,4 @@
-"""Each post's language. Naive Bayes over words settles the plain cases; CLD2 reads the letter n-grams of the rest."""
+"""Each post's language. Naive Bayes over words settles the plain cases; letter trigrams settle the rest."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -6,12 +6,11 @@ from itertools import product
 from string import ascii_lowercase
 
 import numpy as np
-import pycld2
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, kernel, step
-from analyzers.text.characters import copy_visible
+from analyzers.compiled import between, fixed_kernel, step
+from analyzers.text.letters import letter_costs, letter_model
 from analyzers.text.tokens import CAPITALISED, WORD, Batch
 from analyzers.text.words import EVIDENCE_UNIT, LANGUAGES
 
@@ -19,8 +18,10 @@ ENGLISH, UNDETERMINED = "en", "und"
 PLAIN_MARGIN = 2.5  # log odds over the next language
 PLAIN_FIT = 2.5  # mean evidence of a word; with less, the language may be one that the word model lacks
 ENGLISH_HEAD_START = 4.0  # names and slang fit every language about as badly
+# To overrule the words, letters must lead by this many nats, and this many more for each letter.
+LETTER_MARGIN, LETTER_MARGIN_EACH, FEWEST_LETTERS = 10.0, 0.3, 18
 LAST_LATIN = 0x24F
-ISO_639_1 = {"iw": "he", "jw": "jv", "in": "id", "un": UNDETERMINED, "xx": UNDETERMINED}  # where CLD2 differs
+ISO_639_1 = {"iw": "he", "jw": "jv", "in": "id", "un": UNDETERMINED, "xx": UNDETERMINED}  # from older or special codes
 
 
 # A language is its number in this list. That of a post without words is -1, which also stands for `und`.
@@ -67,44 +68,26 @@ def identify(batch: Batch, stated: Sequence[str] = ()) -> Array:
         is_stated = (numbers := language_numbers(stated)) != NUMBERS[UNDETERMINED]
         languages[is_stated], doubts = numbers[is_stated], doubts[~is_stated[doubts["post"]]]
     if len(doubts):
-        posts = doubts["post"]
-        codes = map(_by_letters, _words_only(batch, posts), CODES[languages[posts]], doubts["latin"].tolist())
-        languages[posts] = [NUMBERS[code] for code in codes]
+        languages[doubts["post"]] = _by_letters(batch.only(doubts["post"]), languages[doubts["post"]], doubts["latin"])
     return languages
 
 
-def _by_letters(words: str, by_words: str, latin: bool) -> str:
-    try:
-        reliable, length, guesses = pycld2.detect(words, isPlainText=True, bestEffort=not latin)
-    except pycld2.error:  # it refuses code points that Unicode has not assigned
-        return by_words if latin else UNDETERMINED
-    code = language_code(guesses[0][1])
-    # On a few words, CLD2 takes slang and names for all kinds of languages, and all kinds for English.
-    believed = reliable and length > 24 and code not in (ENGLISH, UNDETERMINED)
-    return code if believed or not latin else by_words
+@cache
+def _letter_languages() -> tuple[Array, Array]:
+    """The number of each language of the letter model, and by number, each language's column in that model."""
+    numbers = language_numbers(letter_model().languages)
+    columns = np.zeros(len(CODES), np.int64)
+    columns[numbers] = np.arange(len(numbers))
+    return numbers, columns
 
 
-def _words_only(batch: Batch, posts: Array) -> list[str]:
-    """The posts without their links, handles, hashtags and emoji."""
-    letters = np.empty(len(batch.characters.folded), np.int32)
-    length = _copy_words(batch.only(posts), letters)
-    return str(letters[:length].tobytes(), "utf-32-le").split("\n")[:-1]
-
-
-@kernel
-def _copy_words(batch: Batch, letters: Array) -> int:
-    tokens, length = batch.tokens, 0
-    for post in range(len(batch.starts)):
-        previous_end = tokens.start[batch.starts[post]]
-        for number in range(batch.starts[post], batch.ends[post]):
-            if tokens.kind[number] == WORD:
-                letters[length], length = ord(" "), length + (tokens.start[number] > previous_end)
-                length = copy_visible(
-                    batch.characters.folded, tokens.start[number], tokens.end[number], letters, length
-                )
-                previous_end = tokens.end[number]
-        letters[length], length = ord("\n"), length + 1
-    return length
+def _by_letters(batch: Batch, by_words: Array, is_latin: Array) -> Array:
+    """In Latin script, slang and names look like all kinds of languages, so letters must far outweigh the words."""
+    (numbers, columns), (costs, letters) = _letter_languages(), letter_costs(batch)
+    by_letters = np.where(letters > 0, numbers[costs.argmin(axis=1)], NUMBERS[UNDETERMINED])
+    lead = costs[np.arange(len(costs)), columns[by_words]] - costs.min(axis=1)
+    is_clear = (letters >= FEWEST_LETTERS) & (lead > LETTER_MARGIN + LETTER_MARGIN_EACH * letters)
+    return np.where(~is_latin | (is_clear & (by_letters != NUMBERS[ENGLISH])), by_letters, by_words)
 
 
 @step
