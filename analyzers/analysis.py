@@ -39,7 +39,7 @@ class Analysis(NamedTuple):
 
 
 class Annotator:
-    """Everything short of scoring. Tags, chunks and the lexicon are for English alone."""
+    """Adds tags, chunks and the lexicon's valences to tokens. Other languages get only the user's lexicon."""
 
     def __init__(self, own_words: Mapping[str, float] | None = None) -> None:
         self._tagger = Tagger.load()

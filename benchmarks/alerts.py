@@ -16,7 +16,7 @@ WARM_UP = 14 * DAY
 
 class Shape(NamedTuple):
     rate: float  # voices a minute
-    wander: float = 0.017  # of the mean score, over about three hours
+    drift: float = 0.017  # of the mean score, over about three hours
     swing: float = 0.055  # of the mean score, over a day
     weekend: float = 0.0  # how much better the mood is then; volume halves too
     growth: float = 0.0  # of volume over the whole run, with a slow drift in mood
@@ -31,7 +31,7 @@ SHAPES = {
     "6 a minute": Shape(6),
     "100 a minute": Shape(100),
     "3,000 a minute": Shape(3000),
-    "restless, 20 a minute": Shape(20, wander=0.04, swing=0.1, shift=0.3),
+    "restless, 20 a minute": Shape(20, drift=0.04, swing=0.1, shift=0.3),
     "weekends, 2 a minute": Shape(2, weekend=0.1),
     "weekends, 200 a minute": Shape(200, weekend=0.15),
     "tenfold growth": Shape(1, growth=10),
@@ -44,8 +44,8 @@ def simulate(shape, seed, days, shift=0.0, onset=0):
     rng, minutes = np.random.default_rng(seed), np.arange(days * DAY)
     angle, decay = 2 * np.pi * minutes / DAY, np.exp(-np.arange(900) / 180)
     is_weekend = (minutes + rng.integers(7 * DAY)) // DAY % 7 >= 5
-    wander = np.convolve(rng.normal(size=len(minutes)), decay / np.linalg.norm(decay))[: len(minutes)]
-    mood = shape.swing * np.sin(angle + rng.uniform(0, 7)) + shape.wander * wander + shape.weekend * is_weekend
+    drift = np.convolve(rng.normal(size=len(minutes)), decay / np.linalg.norm(decay))[: len(minutes)]
+    mood = shape.swing * np.sin(angle + rng.uniform(0, 7)) + shape.drift * drift + shape.weekend * is_weekend
     mood += 0.1 * bool(shape.growth) * minutes / len(minutes) + shift * (minutes >= onset)
     rate = shape.rate * (1 - 0.8 * np.cos(angle)) * max(shape.growth, 1) ** (minutes / len(minutes))
     rate *= np.where(is_weekend & bool(shape.weekend), 0.5, 1)

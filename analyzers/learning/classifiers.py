@@ -21,7 +21,7 @@ class _Opaque:
 
 
 def _vote(similarities: Array, labels: Array) -> Array:
-    """Among the nearest examples, with each class given the same say however many it has."""
+    """Among the nearest examples, with each class given the same weight however many it has."""
     nearest = np.argpartition(-similarities, min(NEIGHBOURS, len(labels)) - 1)[:NEIGHBOURS]
     sizes = np.bincount(labels, minlength=CLASSES)
     votes = np.bincount(labels[nearest], similarities[nearest].clip(1e-6) ** 2, CLASSES) / sizes.clip(1)

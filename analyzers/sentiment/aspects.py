@@ -1,4 +1,4 @@
-"""What each opinion is about: the nouns nearest to it through the dependencies, within its clause."""
+"""Aspects, which are what opinions are about: the nouns nearest to it through the dependencies, within its clause."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,8 +18,8 @@ from analyzers.syntax.names import find_names
 from analyzers.syntax.parser import ROOT, Sentence, parser, sentences
 from analyzers.text.tokens import Batch
 
-FARTHEST = 3  # links from an opinion to its target
-# How much a target takes from the opinion words on it, from its clause and from its whole sentence.
+FARTHEST = 3  # links from an opinion to its aspect
+# How much an aspect's score takes from the opinion words on it, from its clause and from its whole sentence.
 WORD_WEIGHT, CLAUSE_WEIGHT, SENTENCE_WEIGHT = 0.6, 0.7, 0.3
 LEAST_SCORE = 0.15
 _CONTRASTS = {"but", "however", "although", "though", "whereas", "yet", "except", "unlike", "while"}
@@ -148,7 +148,7 @@ def find_aspects(batch: Batch, texts: list[str], model: Model) -> list[Aspect]:
     aspects, *contexts = zip(*found, strict=True)
     scores = WORD_WEIGHT * np.array([aspect.score for aspect in aspects])
     for weight, spans in zip((CLAUSE_WEIGHT, SENTENCE_WEIGHT), contexts, strict=True):
-        # Many targets share a clause, and a long one must not be read once for each.
+        # Many aspects share a clause, and a long one must not be read once for each.
         bounds, places = np.unique([(span.start, span.stop) for span in spans], axis=0, return_inverse=True)
         logits = model.logits(batch._replace(starts=bounds[:, 0].copy(), ends=bounds[:, 1].copy()))
         scores += weight * (softmax(logits) @ [-1, 0, 1])[places.ravel()]

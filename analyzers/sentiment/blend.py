@@ -16,7 +16,7 @@ from analyzers.sentiment.windows import CHANNELS, SCALE, Windows
 from analyzers.text.tokens import Batch
 
 VOTES = 1 + CLASSES
-VOTE_LIMIT = 3.0  # what is said this strongly gets half of the most that a vote can be
+VOTE_LIMIT = 3.0  # a raw vote of this size counts as half of the largest possible
 WEIGHT_UNIT = 1 / 2048
 
 
@@ -26,9 +26,9 @@ def shipped_bayes() -> LinearModel:
     return LinearModel(Vocabulary(arrays["keys"], WORDS), arrays["weights"].astype("f4"), arrays["bias"])
 
 
-def saturated(said: Any) -> Any:
-    """A vote of the lexicon or of naive Bayes. It levels off, so that neither can shout the rest down."""
-    return said / (np.abs(said) + VOTE_LIMIT)
+def saturated(raw: Any) -> Any:
+    """A vote of the lexicon or of naive Bayes. It saturates, so that neither can outweigh all the rest."""
+    return raw / (np.abs(raw) + VOTE_LIMIT)
 
 
 _saturated = step(saturated)
@@ -62,17 +62,17 @@ class Blend:
         """Each token's share of the positive logit less the negative. With the bias, they add up to it."""
         channels = (self.channel_weights[2] - self.channel_weights[0].astype(float)) * WEIGHT_UNIT / SCALE
         features = self.bayes.vocabulary.features(batch)
-        sayings = np.zeros((batch.size, VOTES))
+        votes = np.zeros((batch.size, VOTES))
         weights = np.zeros(batch.size)
-        sayings[:, 0] = batch.annotations.valence
-        np.add.at(sayings[:, 1:], features.origins, self.bayes.weights[features.values])
+        votes[:, 0] = batch.annotations.valence
+        np.add.at(votes[:, 1:], features.origins, self.bayes.weights[features.values])
         rows, _ = self.windows.inputs(batch)
         posts = np.split(self.windows.activations(batch), np.cumsum(batch.ends - batch.starts))
         for first, last, activations in zip(batch.starts, batch.ends, posts, strict=False):
             if last > first:
-                said = sayings[first:last]
+                raw = votes[first:last]
                 weights[first:last] = (
-                    said / (np.abs(said.sum(axis=0)) + VOTE_LIMIT) @ (self.vote_weights[2] - self.vote_weights[0])
+                    raw / (np.abs(raw.sum(axis=0)) + VOTE_LIMIT) @ (self.vote_weights[2] - self.vote_weights[0])
                 )
                 places, parts = self.windows.shares(rows[first:last], activations)
                 np.add.at(weights, first + places, parts * channels)

@@ -15,7 +15,7 @@ from analyzers.text.tokens import HASHTAG, NO_SENSE, UNKNOWN, Batch, Tokens
 
 ROLES = ("none opinion negator booster contrast concession face own name name_if_capitalised").split()
 NONE, OPINION, NEGATOR, BOOSTER, CONTRAST, CONCESSION, FACE, OWN, NAME, NAME_IF_CAPITALISED = range(len(ROLES))
-# Bits that say at a glance whether a word needs a closer look.
+# Flags by word, which spare most words a look-up in the table.
 IS_ENTRY, OPENS_PHRASE, SECOND_IN_PHRASE, IS_NAME, IS_NAME_IF_CAPITALISED = (1 << bit for bit in range(5))
 ANY_TAG = -1
 # Trained models have seen few emoji, and none of the user's meanings, so they read one of these in their place.

@@ -49,7 +49,7 @@ def read_opinions(entries: Entries, batch: Batch) -> None:
 
 @step
 def _find_candidates(entries: Entries, batch: Batch, first: int, last: int, notable: Array) -> int:
-    """Takes the sense from names, and lists the few tokens at which an entry may start."""
+    """Hides names from the models, and lists the few tokens at which an entry may start."""
     tokens, count = batch.tokens, 0
     for i in between(first, last):
         flags, next_flags = entries.flags[tokens.word[i]], entries.flags[tokens.word[min(i + 1, last - 1)]]
@@ -160,7 +160,7 @@ def _weigh(batch: Batch, opinions: Array, number: int) -> None:
         annotations.valence[i] *= NEGATED_PRAISE if annotations.valence[i] > 0 else NEGATED_BLAME
     if annotations.rules[i] & (SET_ASIDE | AFTER_CONTRAST):
         annotations.valence[i] *= SET_ASIDE_WEIGHT if annotations.rules[i] & SET_ASIDE else CONTRAST_WEIGHT
-    # Saying a thing twice makes it no truer: length alone must not make a score extreme.
+    # A repeated opinion counts once, so that length alone does not make a score extreme.
     for earlier in range(max(number - REMEMBERED_OPINIONS, 0), number):
         if (
             opinions[earlier, 1] == opinions[number, 1]

@@ -5,13 +5,16 @@ import numpy as np
 from analyzers.arrays import Array
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
-TALLY_BLOCK_SECONDS = 6 * HOUR  # a text counts as a voice once in each, so blocks can be tallied apart
+TALLY_BLOCK_SECONDS = 6 * HOUR  # a text counts once in each, so blocks can be tallied apart
 LABELS = ("negative", "neutral", "positive", "unrated")
 UNRATED = LABELS.index("unrated")
 SCORE_UNIT = 1000  # scores are whole thousandths, so that their sums are exact in any order
 
+# When a post was made, and how it was scored.
 RATING = np.dtype([("time", "<u4"), ("score", "<i2"), ("label", "u1"), ("repost", "?")])
+# Which post it is: its row in the store, hashes of its text and its author, and its language.
 IDENTITY = np.dtype([("seq", "<i8"), ("text_key", "<i8"), ("author", "<i8"), ("language", "S3")])
+# A watch's minute: its posts, its voices, and the sum of their scores and of the squares.
 TALLY = np.dtype([("minute", "<i4"), ("posts", "<i4"), ("voices", "<i4"), ("score", "<i8"), ("square", "<i8")])
 NO_AUTHOR = 0
 ABSENT = 255  # the label of a post that is in a segment's index but not in the store

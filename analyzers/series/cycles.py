@@ -40,7 +40,7 @@ def _named_periods(grid: Grid) -> list[Period]:
 
 
 def _free_frequencies(grid: Grid, taken: list[Period]) -> Array:
-    """Where an unnamed cycle may be. Beside a known one's harmonics are only its own swellings and fadings."""
+    """Where an unnamed cycle may be. Those beside a known one's harmonics are left out, as its sidebands."""
     turns = np.arange(len(grid.times) // 2 + 1)
     free = (
         (turns >= other(1).fewest_turns)
@@ -71,13 +71,13 @@ def find_cycles(
         return []
     times, values, known = times[span], np.where(known, values, 0)[span], known[span]
     grid = grid_of(times, log_scaled(values[None], known, least) if relative else values[None], known)
-    bar = -np.log(SIGNIFICANCE / tested)
-    fits = _fits(grid, bar)
+    threshold = -np.log(SIGNIFICANCE / tested)
+    fits = _fits(grid, threshold)
     found = [_described(grid, one, fits, values, relative=relative) for one in fits]
     return sorted((cycle for cycle in found if cycle.strength >= LEAST_STRENGTH), key=lambda cycle: -cycle.strength)
 
 
-def _fits(grid: Grid, bar: float) -> list[Fit]:
+def _fits(grid: Grid, threshold: float) -> list[Fit]:
     """Takes the clearest cycle out and looks again.
 
     A yearly one stays in, as the background to the month and the moon.
@@ -85,8 +85,8 @@ def _fits(grid: Grid, bar: float) -> list[Fit]:
     fits, candidates, rest = list[Fit](), _named_periods(grid), grid
     while len(fits) < 4:
         views = {period: _without_outliers(rest) if period is YEARLY else rest for period in candidates}
-        trials = [trial for period, view in views.items() if _holds(view, trial := fit(view, period), bar)]
-        unnamed = _unnamed(rest, [one.period for one in fits], bar + np.log(10))
+        trials = [trial for period, view in views.items() if _holds(view, trial := fit(view, period), threshold)]
+        unnamed = _unnamed(rest, [one.period for one in fits], threshold + np.log(10))
         best = max(trials, key=lambda trial: trial.surprise()[0], default=None)
         if best and best.period in (LUNAR, MONTHLY):
             best = max((trial for trial in trials if trial.period in (LUNAR, MONTHLY)), key=_explained)
@@ -113,7 +113,7 @@ def _without_outliers(grid: Grid) -> Grid:
     values = np.where(grid.known, steady.values[0], np.nan)
     by_year = np.pad(values, (0, -len(values) % year), constant_values=np.nan).reshape(-1, year)
     usual = np.resize(ranked(by_year.T, 0.5), len(values))
-    # Noise must stay as it is, or pulling the years together would make a cycle of it. A rare word's noise is spikes.
+    # Ordinary noise, a rare word's spikes too, is not clipped: pulling it towards the median would make a cycle.
     jumps = np.sort(np.abs(np.diff(values[grid.known])))
     limit = max(2 * ranked(np.abs(values - usual), 0.8), jumps[-FEWEST_STEPS:][0])
     if limit < 0.05 * (np.nanmax(usual) - np.nanmin(usual)):
@@ -141,7 +141,7 @@ def _is_harmonic(one: Fit, longer: Fit, span: float) -> bool:
     )
 
 
-def _holds(grid: Grid, trial: Fit, bar: float) -> bool:
+def _holds(grid: Grid, trial: Fit, threshold: float) -> bool:
     """Significant, and there all along: two blips that happen to fall a period apart are no cycle."""
     parts = 3 if grid.span >= 2.8 * trial.period.days else 2
     shape, seen = trial.fitted[0], grid.values[0]
@@ -151,23 +151,23 @@ def _holds(grid: Grid, trial: Fit, bar: float) -> bool:
         if expected @ expected > 0.1 * (shape @ shape) / parts:  # a part may hold no peak at all
             sizes.append(expected @ seen[part] / (expected @ expected))
     return bool(
-        trial.surprise()[0] > bar
+        trial.surprise()[0] > threshold
         and len(sizes) > 1
         and min(sizes) > LEAST_PERSISTENCE * (2 if trial.period is YEARLY else 1)
     )
 
 
-def _unnamed(grid: Grid, taken: list[Period], bar: float) -> Fit | None:
+def _unnamed(grid: Grid, taken: list[Period], threshold: float) -> Fit | None:
     (turns,), (surprise,) = strongest_lines(grid, _free_frequencies(grid, taken))
-    if surprise < bar:
+    if surprise < threshold:
         return None
     best = max((fit(grid, other(grid.span / nearby)) for nearby in turns + np.linspace(-0.6, 0.6, 25)), key=_explained)
     for multiple in (4, 3, 2):  # the strongest line may be a harmonic
         longer = other(best.period.days * multiple)
-        if grid.can_show(longer) and (trial := fit(grid, longer)).surprises[0, 0] > bar / 2:
+        if grid.can_show(longer) and (trial := fit(grid, longer)).surprises[0, 0] > threshold / 2:
             best = trial
             break
-    return best if _holds(grid, best, bar) else None
+    return best if _holds(grid, best, threshold) else None
 
 
 def _fundamental(grid: Grid, found: Fit) -> Fit:

@@ -1,4 +1,4 @@
-"""A voice counts once: the posts whose mood alerts listen to, tallied by the minute."""
+"""Voices, tallied by the minute. A voice is a post that counts in mood alerts, so that repetition cannot raise one."""
 
 import numpy as np
 

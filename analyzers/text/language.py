@@ -29,7 +29,7 @@ _PAIRS = map("".join, product(ascii_lowercase, repeat=2))
 CODES = np.array([*dict.fromkeys([*LANGUAGES, *_PAIRS, UNDETERMINED])], object)
 NUMBERS = {code: number for number, code in enumerate(CODES)}
 NO_WORDS = -1
-_DOUBT = np.dtype([("post", np.int32), ("latin", bool)])
+_UNSURE = np.dtype([("post", np.int32), ("latin", bool)])
 
 
 @lru_cache(maxsize=1024)
@@ -62,13 +62,13 @@ def reads_as_english(languages: Array) -> Array:
 
 def identify(batch: Batch, stated: Sequence[str] = ()) -> Array:
     """Each post's language. What the source `stated` is believed."""
-    languages, doubts = np.empty(len(batch.starts), np.int16), np.empty(len(batch.starts), _DOUBT)
-    doubts = doubts[: _guess(batch, *_evidence(), languages, doubts, np.empty(len(LANGUAGES), np.int32))]
+    languages, unsure = np.empty(len(batch.starts), np.int16), np.empty(len(batch.starts), _UNSURE)
+    unsure = unsure[: _guess(batch, *_evidence(), languages, unsure, np.empty(len(LANGUAGES), np.int32))]
     if any(stated):
         is_stated = (numbers := language_numbers(stated)) != NUMBERS[UNDETERMINED]
-        languages[is_stated], doubts = numbers[is_stated], doubts[~is_stated[doubts["post"]]]
-    if len(doubts):
-        languages[doubts["post"]] = _by_letters(batch.only(doubts["post"]), languages[doubts["post"]], doubts["latin"])
+        languages[is_stated], unsure = numbers[is_stated], unsure[~is_stated[unsure["post"]]]
+    if len(unsure):
+        languages[unsure["post"]] = _by_letters(batch.only(unsure["post"]), languages[unsure["post"]], unsure["latin"])
     return languages
 
 
@@ -115,8 +115,8 @@ def _weigh_words(batch: Batch, evidence: Array, post: int, sums: Array) -> tuple
 
 
 @fixed_kernel
-def _guess(batch: Batch, evidence: Array, leads: Array, languages: Array, doubts: Array, sums: Array) -> int:
-    """Returns how many guesses are in doubt."""
+def _guess(batch: Batch, evidence: Array, leads: Array, languages: Array, unsure: Array, sums: Array) -> int:
+    """Returns how many guesses are unsure."""
     count = 0
     for post in range(len(languages)):
         languages[post] = 0
@@ -129,5 +129,5 @@ def _guess(batch: Batch, evidence: Array, leads: Array, languages: Array, doubts
             best, top, second = (language, total, top) if total > top else (best, top, max(second, total))
         languages[post] = best if words else NO_WORDS
         if words and not (is_latin and top - second >= PLAIN_MARGIN and top >= PLAIN_FIT * (words - names)):
-            doubts[count].post, doubts[count].latin, count = post, is_latin, count + 1
+            unsure[count].post, unsure[count].latin, count = post, is_latin, count + 1
     return count

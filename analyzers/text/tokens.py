@@ -38,7 +38,7 @@ class Tokens(NamedTuple):
 
 
 class Annotations(NamedTuple):
-    """What later stages say of each token."""
+    """What later stages add to each token."""
 
     tag: Array
     chunk: Array

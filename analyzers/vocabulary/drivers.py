@@ -39,7 +39,7 @@ def driving_terms(texts: list[str], pulls: Array, count: int, ignored: set[str])
         terms, numbers = np.unique(uses // len(texts), return_inverse=True)
         users = uses % len(texts)
         shifts, new_posts = np.bincount(numbers, signed[users]), np.bincount(numbers, is_new[users])
-        # When all goes sour, every common word shifts. A cause is a word that is also used more.
+        # When the whole mood falls, every common word shifts. A cause is a word that is also used more.
         share, old_share = new_posts / count, (np.bincount(numbers) - new_posts + 0.5) / (len(texts) - count + 1)
         surprise = (
             shifts
@@ -55,7 +55,7 @@ def driving_terms(texts: list[str], pulls: Array, count: int, ignored: set[str])
 
 
 def varied_examples(texts: list[str], pulls: Array, terms: list[str]) -> list[int]:
-    """Posts that lean the right way and use the terms. Each choice makes its terms and its likes worth less."""
+    """Posts that lean the right way and use the terms. Each choice makes similar ones worth less."""
     words = [set(text.lower().split()) for text in texts]
     has = np.array([[term in text.lower() for term in terms] for text in texts], float).reshape(len(texts), len(terms))
     worth, likeness, chosen = 1 / np.sqrt(np.arange(len(terms)) + 1), np.zeros(len(texts)), list[int]()

@@ -1,4 +1,4 @@
-"""Word sequences that act as one term: those whose words foretell each other far beyond chance."""
+"""Word sequences that act as one term: those whose words predict each other far beyond chance."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Phrase(NamedTuple):
 
 
 def find_phrases(model: NgramModel, most: int) -> list[Phrase]:
-    """The firmest and commonest first."""
+    """The most cohesive and commonest first."""
     total, found = model.counts[0].sum(), {}
     for length in range(2, ORDER + 1):
         common = model.counts[length - 1] >= FEWEST_USES

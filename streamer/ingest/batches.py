@@ -26,7 +26,7 @@ _STORED_CODES = CODES.astype(IDENTITY["language"])
 
 
 def prepared(posts: Posts) -> list[Posts]:
-    """In portions, with their accents composed, and each edit before the versions that it replaces."""
+    """In slices small enough to analyse, with accents composed, and each edit before the versions that it replaces."""
     if any(posts.version):  # the first of an id is the one kept
         posts = Posts.of(sorted(posts, key=lambda post: -post.version))
     posts = structs.replace(posts, text=[text if text.isascii() else composed(text) for text in posts.text])

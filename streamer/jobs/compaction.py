@@ -17,7 +17,7 @@ from streamer.store.database import Database
 from streamer.store.posts import StoredPost
 from streamer.store.segments import Columns, Segment, SegmentHeader
 
-FAN_IN = 8  # this many segments of like size become one
+FAN_IN = 8  # this many segments of similar size are merged into one
 
 
 def merge_small_segments(db: Database) -> None:

@@ -9,12 +9,12 @@ import numpy as np
 from analyzers.search.index import MOST_POSTS
 from streamer.model.limits import BATCH_CHARACTERS
 
-_LEAST_ROOM = BATCH_CHARACTERS // MOST_POSTS + 1  # that a text takes, so that an index can number a portion's posts
+_LEAST_LENGTH = BATCH_CHARACTERS // MOST_POSTS + 1  # characters that a text counts as, to keep within MOST_POSTS
 
 
 def batch_slices(texts: Sequence[str]) -> Iterator[slice]:
-    """Stretches of about equal size."""
-    room = np.fromiter(map(len, texts), np.int64, len(texts)).clip(_LEAST_ROOM).cumsum()
+    """Slices of the texts, about equal in size, each small enough to analyse at once."""
+    room = np.fromiter(map(len, texts), np.int64, len(texts)).clip(_LEAST_LENGTH).cumsum()
     total = int(room.max(initial=0))
     limits = np.linspace(0, total, -(-total // BATCH_CHARACTERS) + 1)
     return starmap(slice, pairwise(np.unique(room.searchsorted(limits, "right")).tolist()))

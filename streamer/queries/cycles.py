@@ -164,7 +164,7 @@ def most_cyclic(db: Database, window: Window, limit: int) -> list[Cycle]:
 
 
 def _common_terms(db: Database, window: Window) -> list[str]:
-    """By their posts on a few hundred days, spread so as not to keep step with any cycle."""
+    """By their posts on a few hundred days, drawn at random so that no cycle biases them."""
     first, last = mood.extent(db)
     days = np.arange(max(first, window.since) // DAY, -(-min(last, window.until) // DAY))
     chosen, posts = np.random.default_rng(0).permutation(days)[:200], Counter[str]()

@@ -5,7 +5,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.search.query import Phrases, wanted
 from analyzers.series.columns import DAY, HOUR, MINUTE, NO_AUTHOR, TALLY_BLOCK_SECONDS
-from analyzers.series.shifts import REFERENCE
+from analyzers.series.shifts import REFERENCE_MINUTES
 from analyzers.text.tokenizer import fold
 from analyzers.vocabulary.drivers import driving_terms, looks_copied, varied_examples
 from streamer.queries.targets import target_shifts
@@ -69,7 +69,7 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
 
 
 def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple[int, int]:
-    """From the start of the detector's reference, but no more than a busy feed can bear."""
+    """The time to read: from the start of the detector's reference, and within MOST_READ posts of the onset."""
     tally = watches.tally(db, series.watch.name, series.author, alert.started_at - 28 * DAY, until)
     times, totals = tally["minute"].astype(np.int64) * MINUTE, tally["posts"].cumsum()
     if not len(tally):
@@ -78,5 +78,5 @@ def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple
     enough, too_many, far_enough = (
         times.take(totals.searchsorted(at_start + count), mode="clip") for count in (-SAMPLE, -MOST_READ, MOST_READ)
     )
-    since = max(min(alert.started_at - REFERENCE * MINUTE, enough), too_many)
+    since = max(min(alert.started_at - REFERENCE_MINUTES * MINUTE, enough), too_many)
     return int(since), int(min(until, max(far_enough + MINUTE, alert.detected_at)))

@@ -22,11 +22,11 @@ MOST_SHIFTS, LEAST_SURPRISE = 5, 2.0
 
 
 def aspects_in(some: Sequence[StoredPost]) -> tuple[list[str], dict[str, list[Aspect]]]:
-    """The texts that were read, and each term's targets, one a post."""
+    """The texts that were read, and each term's aspects, at most one from a post."""
     texts = first_that_fit([post.text for post in some if post.language == ENGLISH], SAMPLE_CHARACTERS)
     analyzer, by_term = default_analyzer(), defaultdict[str, dict[int, Aspect]](dict)
     for aspect in find_aspects(analyzer.annotator.read(texts), texts, analyzer.models[ENGLISH]):
-        # A handle that a post is addressed to stands beside every opinion, so it counts only where one is said of it.
+        # A handle that a post is addressed to counts only where an opinion word attaches to it.
         if aspect.words or not aspect.term.startswith("@"):
             by_term[aspect.term].setdefault(aspect.post, aspect)
     return texts, {term: list(found.values()) for term, found in by_term.items()}

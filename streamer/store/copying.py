@@ -9,7 +9,7 @@ from streamer.store.posts import StoredPost
 
 
 def copy_store(source: Database, address: str) -> int:
-    """One steady view is written in one transaction, so the copy is whole or empty. Returns its posts."""
+    """One snapshot is written in one transaction, so the copy is whole or empty. Returns its posts."""
     if "://" not in address and Path(address).exists():
         raise MoodwatchError(f"{address} exists; name a new file")
     with open_store(address, create=True) as copy:

@@ -55,7 +55,7 @@ def consumer_group(db: Database) -> str:
     return f"moodwatch-{get(db, 'store'):x}"
 
 
-def name_store(db: Database) -> None:
-    """A random number that tells this store from all others."""
+def ensure_store_id(db: Database) -> None:
+    """Gives the store a random id, if it has none."""
     if not get(db, "store"):
         put(db, "store", secrets.randbits(48) | 1 << 47)

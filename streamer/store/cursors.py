@@ -8,7 +8,8 @@ from msgspec import structs
 from streamer.model.events import Cursor
 from streamer.store.database import Database
 
-GAP_MEMORY = 7 * 86400  # seconds over which the longest gap between arrivals fades
+GAP_MEMORY_SECONDS = 7 * 86400  # the longest gap between arrivals decays over this time
+WARM_UP_ARRIVALS = 30  # before which the usual gap is unknown
 
 
 class CursorConflictError(Exception):
@@ -18,7 +19,7 @@ class CursorConflictError(Exception):
 class Health(NamedTuple):
     cursor: Cursor
     moved_at: float
-    usual_gap: float  # the longest lately between arrivals; negative until there have been enough to tell
+    usual_gap: float  # the longest recent one between arrivals; negative during the warm-up
 
 
 def health(db: Database) -> list[Health]:
@@ -36,14 +37,14 @@ def move(db: Database, previous: int, cursor: Cursor) -> None:
         cursor.source,
         cursor.partition,
     )
-    position, arrived_at, moved_at, usual_gap = found[0] if found else (previous, 0, time.time(), -30)
+    position, arrived_at, moved_at, usual_gap = found[0] if found else (previous, 0, time.time(), -WARM_UP_ARRIVALS)
     if position != previous:
         raise CursorConflictError
     if position != cursor.position or not cursor.behind:
         moved_at = time.time()
     if 0 < arrived_at < cursor.arrived_at:
         gap = cursor.arrived_at - arrived_at
-        usual_gap = usual_gap + 1 if usual_gap < 0 else max(gap, usual_gap * (1 - gap / GAP_MEMORY))
+        usual_gap = usual_gap + 1 if usual_gap < 0 else max(gap, usual_gap * (1 - gap / GAP_MEMORY_SECONDS))
     db.execute("DELETE FROM cursors WHERE source = ? AND part = ?", cursor.source, cursor.partition)
     values = [int(value) if isinstance(value, bool) else value for value in structs.astuple(cursor)]
     db.execute("INSERT INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *values, moved_at, usual_gap)

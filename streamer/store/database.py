@@ -19,7 +19,7 @@ def rows_at_once(table: str) -> int:
 
 
 class StoreUnavailableError(MoodwatchError):
-    """A fault that may pass: the store is locked, full or out of reach. Nothing of the transaction was kept."""
+    """A transient fault: the store is locked, full or out of reach. Nothing of the transaction was kept."""
 
 
 class TooSlowError(MoodwatchError):

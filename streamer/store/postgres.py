@@ -70,7 +70,7 @@ class Postgres(Database):
                 "postings ALTER counts",
             ):
                 self.execute(f"ALTER TABLE {column} SET STORAGE EXTERNAL")  # compressing them costs more than it saves
-            counters.name_store(self)
+            counters.ensure_store_id(self)
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Row]]:

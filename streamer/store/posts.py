@@ -82,7 +82,7 @@ def add(db: Database, scored: Scored) -> int:
     edited = _remove_edited(db, table)
     inserted = db.insert_new("posts", {"seq": range(first, first + len(ratings)), **table})
     if inserted < len(ratings):
-        inserted += _add_namesakes(db, first, table)
+        inserted += _add_id_clashes(db, first, table)
     refused = _refuse_deleted(db, first, ratings, identities)
     if inserted - refused < len(ratings):
         ratings["label"][_not_inserted(db, first, len(ratings))] = ABSENT
@@ -101,8 +101,8 @@ def _not_inserted(db: Database, first: int, count: int) -> list[int]:
     return [row for row in range(count) if row not in kept]
 
 
-def _add_namesakes(db: Database, first: int, table: dict[str, Sequence[Any]]) -> int:
-    """Many exports number their rows from 1. A post that shares nothing but such a number with another is no replay."""
+def _add_id_clashes(db: Database, first: int, table: dict[str, Sequence[Any]]) -> int:
+    """Many exports number their rows from 1. A post that shares only such a number with another gets a new id."""
     ids = table["id"]
     numbered = [
         row for row in _not_inserted(db, first, len(ids)) if len(ids[row]) <= ROW_NUMBER_DIGITS and ids[row].isdecimal()
@@ -116,12 +116,12 @@ def _add_namesakes(db: Database, first: int, table: dict[str, Sequence[Any]]) ->
             and other.created_at != table["created_at"][row]
             and (other.author != author or not author)
         ):
-            renamed[row] = _namesake_id(other.id, author, text)
+            renamed[row] = _suffixed_id(other.id, author, text)
     columns = {name: [column[row] for row in renamed] for name, column in table.items()}
     return db.insert_new("posts", columns | {"seq": [first + row for row in renamed], "id": [*renamed.values()]})
 
 
-def _namesake_id(number: str, author: str, text: str) -> str:
+def _suffixed_id(number: str, author: str, text: str) -> str:
     return f"{number}-{blake2b(repr((author, text)).encode(), digest_size=6).hexdigest()}"
 
 
@@ -169,11 +169,11 @@ def remove(db: Database, seqs: Sequence[int]) -> int:
 
 
 def withdraw(db: Database, earlier: Posts) -> None:
-    """Removes those of the posts that are stored as they stand."""
+    """Removes the stored posts that have these ids and texts."""
     wanted = {}
     for post in earlier:
         text = composed(post.text)
-        wanted[post.id] = wanted[_namesake_id(post.id, post.author, text)] = text
+        wanted[post.id] = wanted[_suffixed_id(post.id, post.author, text)] = text
     remove(db, [post.seq for post in by_id(db, list(wanted)) if post.text == wanted[post.id]])
 
 

@@ -15,7 +15,7 @@ class Sample(NamedTuple):
 
 
 def sample(db: Database, query: Query, most: int, since: int = 0, until: int = 2**32) -> Sample:
-    """The posts with the lowest keys of wording.
+    """The posts with the lowest text keys, which are hashes.
 
     That leaves out copies, and does not depend on the order of arrival.
     """

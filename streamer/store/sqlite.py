@@ -19,9 +19,9 @@ APPLICATION_ID = 0x6D6F6F64  # "mood"
 BUSY_SECONDS = 10
 ROWS_A_STATEMENT = 1000
 WAL_BYTES = 64 << 20
-_PASSING = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
+_TRANSIENT = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
 _PRAGMAS = f"""
-    PRAGMA synchronous = NORMAL;  -- a power cut may cost the last commits, but each goes whole, with its cursors
+    PRAGMA synchronous = NORMAL;  -- a power cut may cost the last commits, but never part of one
     PRAGMA temp_store = MEMORY;
     PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = {WAL_BYTES // 16384};
@@ -84,7 +84,7 @@ class SQLite(Database):
         with self.writing():
             migrations.apply(sqlite_utils.Database(self.connection, execute_plugins=False))
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            counters.name_store(self)
+            counters.ensure_store_id(self)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -92,7 +92,7 @@ class SQLite(Database):
             yield
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in _PASSING:
+            if code in _TRANSIENT:
                 raise StoreUnavailableError(f"{self.name}: {error}") from None
             if code == sqlite3.SQLITE_NOTADB:
                 raise MoodwatchError(f"{self.name} is not a moodwatch store; name another with --db") from None
@@ -143,7 +143,7 @@ class SQLite(Database):
 
     @contextmanager
     def _write_lock(self) -> Iterator[None]:
-        """Writers and checkpoints take turns, across processes too.
+        """One writer or checkpoint at a time, across processes too.
 
         Before 3.51.3, SQLite can lose a commit that starts the log again while another connection is checkpointing.
         """
@@ -193,7 +193,7 @@ class SQLite(Database):
             lock.release()
 
     def checkpoint(self, *, now: bool = False) -> None:
-        """While readers overlap without a break, the log can never start again unless a writer waits for them."""
+        """SQLite cannot reset its log while readers keep overlapping, so past a size a writer waits for them."""
         log = Path(f"{self.path}-wal")
         size = log.stat().st_size if log.exists() else 0
         if not now and size <= self._longest_log:
@@ -206,7 +206,7 @@ class SQLite(Database):
             raise StoreUnavailableError(f"{self.name} is being read, so its log cannot be emptied")
 
     def _empty_log(self) -> bool:
-        """In many short tries: one long one can wait for good on a lock that readers keep handing on."""
+        """In many short tries, since one long try can wait for ever behind readers that overlap."""
         self.value("PRAGMA busy_timeout = 200")
         try:
             return any(not self.value("PRAGMA wal_checkpoint(TRUNCATE)") for _ in range(int(5 * BUSY_SECONDS)))

@@ -1,4 +1,4 @@
-"""The posts of a stretch of time, read from segments as columns in event order."""
+"""The posts of a slice of time, read from segments as columns in event order."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property

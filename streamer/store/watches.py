@@ -20,7 +20,7 @@ def listed(db: Database) -> list[Watch]:
 
 
 def awaiting_backfill(db: Database) -> list[Watch]:
-    """Those that have yet to take their baseline from stored history."""
+    """New watches, for which stored history has yet to be tallied."""
     names = {name for (name,) in db.rows("SELECT name FROM watches WHERE ready = 0")}
     return [watch for watch in listed(db) if watch.name in names] if names else []
 

@@ -26,7 +26,7 @@ _KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
 
 
 class _WarningLog(logging.Handler):
-    """kafka-python logs why a connection failed, and then raises only that it timed out."""
+    """Keeps kafka-python's warnings: it logs why a connection failed, and then raises only a timeout."""
 
     def __init__(self) -> None:
         super().__init__(logging.WARNING)

@@ -10,7 +10,7 @@ from streamer.store.database import Database
 from streamer.watches.reconciler import Reconciler, alert_id
 
 # A partition is silent after this long, and after this many times its usual longest gap between arrivals.
-SHORTEST_SILENCE, GAPS_MISSED = 10 * MINUTE, 5
+SHORTEST_SILENCE_SECONDS, GAPS_MISSED = 10 * MINUTE, 5
 
 
 def partition_alerts(db: Database, reconciler: Reconciler, until: int) -> None:
@@ -20,7 +20,9 @@ def partition_alerts(db: Database, reconciler: Reconciler, until: int) -> None:
     for cursor, _, usual_gap in live:
         key = (everything.name, f"{cursor.source}/{cursor.partition}".rstrip("/"), "partition")
         last = reconciler.stored[key][-1] if reconciler.stored[key] else None
-        is_silent = usual_gap >= 0 and last_arrival - cursor.arrived_at > max(SHORTEST_SILENCE, GAPS_MISSED * usual_gap)
+        is_silent = usual_gap >= 0 and last_arrival - cursor.arrived_at > max(
+            SHORTEST_SILENCE_SECONDS, GAPS_MISSED * usual_gap
+        )
         if last and not last.ended_at:
             if cursor.event_time > last.started_at:
                 reconciler.save(everything, last._replace(ended_at=until, outcome=RECOVERED), is_new=False)

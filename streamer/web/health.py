@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from streamer.monitor import Monitor
 from streamer.rows import Status
 
-LONGEST_ALERT_LAG = 600  # seconds of posts that the alert job may trail by
+LONGEST_ALERT_LAG = 600  # seconds of posts that the alerts job may trail by
 
 
 def problems(status: Status) -> list[str]:

@@ -56,7 +56,7 @@ def _order_shown(value: str) -> DateOrder | Literal["either"] | None:
 
 
 def settle_order(values: Iterable[str]) -> DateOrder:
-    """The order for a whole column."""
+    """Whether a whole column is day-first or month-first."""
     examples = {_order_shown(value): value for value in values}
     if "dmy" in examples and "mdy" in examples:
         raise DateOrderError(

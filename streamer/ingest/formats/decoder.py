@@ -41,7 +41,7 @@ class Decoder:
         self.may_be_text = False  # whether a record that is not JSON is a post, until one that is JSON comes
         self._readers: dict[tuple[str, ...], Callable[[Record], Decoded]] = {}
         self._repeats: Counter[bytes] = Counter()
-        self._told = quiet
+        self._has_logged = quiet
 
     def decode(self, records: Records, batch: SourceBatch) -> None:
         posts = None if self._options.fields or self._options.plain_text else native.read_plain(records.values)
@@ -50,7 +50,7 @@ class Decoder:
         batch.posts.extend(posts or self._decode_each(records, batch))
 
     def _decode_each(self, records: Records, batch: SourceBatch) -> Posts:
-        """Returns the posts, and adds all else to the arrival."""
+        """Returns the posts, and adds all else to the batch."""
         now, posts = int(time.time()), []
         read = self._read_text if self._options.plain_text else self.read
         for number, raw in enumerate(records.values):
@@ -93,7 +93,7 @@ class Decoder:
 
     def _read_value(self, record: Any) -> Decoded:
         if isinstance(record, dict):
-            return (self._readers.get(tuple(record)) or self._learn(record))(record)
+            return (self._readers.get(tuple(record)) or self._choose_reader(record))(record)
         if not isinstance(record, list):
             raise BadRecordError("not a JSON object")
         decoded_items = (self._read_value(item) for item in record)
@@ -109,7 +109,7 @@ class Decoder:
             raise BadRecordError(str(raw) if raw else "the record has no value")
         return Post((raw if isinstance(raw, str) else raw.decode("utf-8-sig", "replace")).strip())
 
-    def _learn(self, record: Record) -> Callable[[Record], Decoded]:
+    def _choose_reader(self, record: Record) -> Callable[[Record], Decoded]:
         """Chooses the reader for all records with these field names."""
         names = tuple(record)
         platform = None if self._options.fields or isinstance(record, Row) else platform_reader(record.keys())
@@ -120,10 +120,10 @@ class Decoder:
             reader = lambda record: platform(record, self.dates)  # noqa: E731
         elif "text" in paths and paths["text"] != [wrapper]:
             reader = field_reader(paths, names, self.dates)
-            self._tell(paths)
+            self._log_mapping(paths)
         elif wrapper:
             return lambda record: self._read_value(record[wrapper])
-        elif "after" in record and "op" in record:  # Debezium's word that a row is gone
+        elif "after" in record and "op" in record:  # Debezium's event for a deleted row
             gone = record.get("before")
             return lambda _: Deletion(str(gone["id"])) if isinstance(gone, dict) and "id" in gone else None
         else:
@@ -133,14 +133,14 @@ class Decoder:
         self._readers[names] = reader
         return reader
 
-    def _tell(self, paths: dict[str, list[str]]) -> None:
+    def _log_mapping(self, paths: dict[str, list[str]]) -> None:
         taken = [f"{name} from {' and '.join(map(repr, found))}" for name, found in paths.items() if name != "label"]
         is_plain = all(found == [name] for name, found in paths.items()) and "created_at" in paths
-        if not self._told and not is_plain:
+        if not self._has_logged and not is_plain:
             log.info(
                 "%s: taking %s%s", self.source, ", ".join(taken), "" if "created_at" in paths else "; no time field"
             )
-        self._told = True
+        self._has_logged = True
 
     def _check(self, post: Post) -> None:
         if len(post.text) > LONGEST_TEXT:

@@ -32,7 +32,7 @@ _decode_plain = json.Decoder(_Plain).decode
 
 
 def read_plain(values: Sequence[Any]) -> Posts | None:
-    """A shortcut for a batch of nothing but tidy, whole posts. None sends the batch the long way, record by record."""
+    """The fast path, for a batch of plain posts that need no cleaning. None leaves it to the general decoder."""
     try:
         records = list(map(_decode_plain, values))
     except (DecodeError, UnicodeError, TypeError, RecursionError):
@@ -48,11 +48,11 @@ def read_plain(values: Sequence[Any]) -> Posts | None:
         version=[0] * len(records),
         alias=[""] * len(records),
     )
-    return posts if posts and max(map(len, values)) <= LARGEST_RECORD and _is_tidy(posts) else None
+    return posts if posts and max(map(len, values)) <= LARGEST_RECORD and _is_clean(posts) else None
 
 
-def _is_tidy(posts: Posts) -> bool:
-    """Whether the long way would change nothing."""
+def _is_clean(posts: Posts) -> bool:
+    """Whether the general decoder would give the same posts."""
     names = [*posts.id, *filter(None, posts.author), *filter(None, posts.repost_of)]
     letters = "".join(names)
     return (

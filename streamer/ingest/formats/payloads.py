@@ -29,10 +29,10 @@ def parse(raw: str | bytes | None) -> Any:
     try:
         return _decode(raw)
     except (DecodeError, UnicodeError) as error:
-        return _parse_oddity(raw, str(error))
+        return _parse_leniently(raw, str(error))
 
 
-def _parse_oddity(raw: str | bytes, problem: str) -> Any:
+def _parse_leniently(raw: str | bytes, problem: str) -> Any:
     if isinstance(raw, bytes):
         body = raw[_SCHEMA_ID_LENGTHS.get(raw[0], 0) :] if raw else raw
         if body != raw and not body.lstrip().startswith(b"{"):

@@ -1,4 +1,4 @@
-"""Tells a record's format from its field names alone, so that it reads the same wherever it stands."""
+"""Tells a record's format from its field names alone, so that it reads the same in any file or topic."""
 
 from collections.abc import Callable, Set
 

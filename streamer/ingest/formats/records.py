@@ -1,4 +1,4 @@
-"""Raw records, and the user's say in how they are read."""
+"""Raw records, and the options for reading them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -59,7 +59,7 @@ class Records:
     positions: Sequence[int]
     partition: str = ""
     size: int = 0  # roughly how much text they took
-    timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; with them, the positions are lasting
+    timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; only Kafka records have them
 
     def time_of(self, number: int) -> int:
         """Zero if the record has no usable timestamp."""

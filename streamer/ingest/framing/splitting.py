@@ -1,4 +1,4 @@
-"""Tells how a text is laid out, and splits it into records."""
+"""Tells whether a text is lines, a table or a JSON document, and splits it into records."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -27,7 +27,7 @@ class Source:
     is_file = False  # files are read one after another, and all else side by side
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
-        """Batches from the saved position on. None asks that all batches so far be stored before it goes on."""
+        """Batches from the saved position on. Yielding None waits until all earlier batches are committed."""
         raise NotImplementedError
 
     def stored(self, batch: SourceBatch) -> None:
@@ -39,7 +39,7 @@ class Source:
 
 
 def note_progress(cursor: Cursor, created: list[int]) -> None:
-    """Moves a live partition's event time. With a backlog it goes by the earliest post, as the rest may be as early."""
+    """Advances the event time. With a backlog it takes the earliest post, as unread ones may be as early."""
     now = time.time()
     times = created if max(created, default=0) <= now else [at for at in created if at <= now]
     if times:

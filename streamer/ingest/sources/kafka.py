@@ -53,7 +53,7 @@ log = logging.getLogger(__name__)
 
 
 class _Assignments(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Runs on the client's own thread, where little is allowed, so it only counts."""
+    """Runs on the client's IO thread, which must not call the consumer, so it only counts rebalances."""
 
     changes = 0
 
@@ -79,7 +79,7 @@ def _records(partition: TopicPartition, messages: list[Any]) -> Records:
 
 
 class KafkaSource(Source):
-    """A cursor's mark is its topic's id, which tells a topic that was made again, and whether the topic holds JSON."""
+    """A cursor's fingerprint is its topic's id, which changes if the topic is made again, and whether it holds JSON."""
 
     def __init__(self, url: str, options: ReadOptions, kafka: KafkaOptions) -> None:
         self._cluster, self._kafka = Cluster.at(url, kafka.settings), kafka
@@ -107,7 +107,7 @@ class KafkaSource(Source):
                 is_idle = not batch.cursors
                 if self._is_reassigned():
                     yield batch if batch.cursors else None
-                    yield None  # batches under way are stored first
+                    yield None  # batches in flight are committed first
                     self._seek_to_saved(saved())
                     batch, refreshed_at = SourceBatch(), 0.0
                 if time.monotonic() > refreshed_at + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
@@ -141,7 +141,7 @@ class KafkaSource(Source):
         return topics
 
     def _first_cursors(self, admin: Any, saved: dict[str, Cursor]) -> list[Cursor]:
-        """Where to start on topics that are new to the store. It is settled once, for all workers."""
+        """Where to start on topics that are new to the store. It is stored once, so that all workers agree."""
         partitions = []
         for topic in self._describe(admin):
             if topic["error_code"]:

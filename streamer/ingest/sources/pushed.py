@@ -1,4 +1,4 @@
-"""Sources that send when they please: a thread waits on them, and what has gathered is taken as a batch."""
+"""Sources that push records: a thread receives them into a queue, which is drained in batches."""
 
 import io
 import sys
@@ -19,7 +19,7 @@ from streamer.transport.text import READ_BYTES
 
 
 class PushedSource(Source):
-    backlog = 8  # how many sendings may wait before the sender is held up
+    queue_size = 8  # when the queue is full, the sender has to wait
     problem = ""
 
     def __init__(self, name: str, options: ReadOptions) -> None:
@@ -31,7 +31,7 @@ class PushedSource(Source):
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
         cursor, decoder = saved().get("", Cursor(self.name)), Decoder(self.name, self.options)
-        inbox: Queue[Records | Exception | None] = Queue(self.backlog)
+        inbox: Queue[Records | Exception | None] = Queue(self.queue_size)
         Thread(target=self._listen, args=(cursor.position, inbox, stop), daemon=True).start()
         last: Records | Exception | None = Records([], [])
         while isinstance(last, Records) and not (stop.is_set() and inbox.empty()):

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class SocketSource(PushedSource):
-    backlog = 500
+    queue_size = 500
     silent_seconds: float = 30
 
     def address(self, position: int) -> tuple[str, dict[str, str]]:
@@ -31,7 +31,7 @@ class SocketSource(PushedSource):
         raise NotImplementedError
 
     def refused(self, status: int, body: str) -> None:
-        """Raises if a refusal will not pass with time."""
+        """Raises if the refusal is permanent."""
         if status < 500 and status not in (408, 429):
             raise MoodwatchError(f"{self.name} refused the connection with HTTP {status}: {body:.200}")
 
