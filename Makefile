@@ -15,7 +15,7 @@ demo: install
 
 # The tests of the kernels run a second time with numba's bounds checks, from a cache of their own.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=.bounds_cache $(BIN)/pytest tests/analyzers
 
 lint: install

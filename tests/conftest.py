@@ -9,9 +9,11 @@ import pytest
 
 from analyzers import compiled
 from streamer import Monitor, Scorer
+from streamer.ingest.formats import native
+from streamer.ingest.sources import synthetic
+from tests.support import START, call, write
 from tests.support import broker as brokers
 from tests.support import postgres as postgres_servers
-from tests.support import write
 
 compiled.CHECKS_TYPES = True
 
@@ -107,3 +109,20 @@ def broker(tmp_path_factory):
 def own_broker(broker):
     """For tests of security and restarts, which need the broker that we set up."""
     return broker if isinstance(broker, brokers.Broker) else unavailable("this test needs Java and Maven")
+
+
+@pytest.fixture(scope="session")
+def town(tmp_path_factory):
+    """A store of the demo's feed. Tests only read it."""
+    folder = tmp_path_factory.mktemp("town")
+    (folder / "feed.jsonl").write_bytes(b"\n".join(map(native.encode, synthetic.history(START))))
+    call("run", folder / "feed.jsonl", "--db", folder / "town.db")
+    return folder / "town.db"
+
+
+@pytest.fixture
+def pipe(tmp_path):
+    """A named pipe that stays open, as a live source."""
+    os.mkfifo(path := tmp_path / "pipe")
+    with path.open("r+b", buffering=0) as file:
+        yield SimpleNamespace(path=path, write=lambda line: file.write(f"{line}\n".encode()))

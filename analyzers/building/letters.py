@@ -32,6 +32,7 @@ FROM_SCRIPTS = (
 WORDFREQ_NAMES = {"hr": "sh", "no": "nb", "tl": "fil"}
 LISTED_WORDS, WORD_LIST_SIZE = 30_000, 200_000  # a word list counts as a text of this many words
 SMOOTHING = 8  # a context must be seen this often to count as much as the shorter one
+BACKOFF_SHARE = 0.02  # always goes to the shorter context, for names and loan words
 UNSEEN_LETTER = 1e-7
 KEPT_SHARE = 0.95  # of each language's uses of bigrams and trigrams; the rarest are left out
 _WORD = regex.compile(r"[\p{L}\p{M}']+")
@@ -94,8 +95,10 @@ def _costs(counts: dict[str, float], grams: list[str]) -> list[float]:
     def chance(gram: str) -> float:
         if len(gram) == 1:
             return counts.get(gram, 0) / contexts[""] + UNSEEN_LETTER
-        weight = SMOOTHING + 0.02 * contexts[gram[:-1]]
-        return (counts.get(gram, 0) + weight * chance(gram[1:])) / (contexts[gram[:-1]] + weight)
+        seen = contexts[gram[:-1]]
+        pruned = max(counts.get(gram[:-1], 0) - seen, 0)  # a profile leaves out its rare n-grams
+        weight = SMOOTHING + BACKOFF_SHARE * seen + pruned
+        return (counts.get(gram, 0) + weight * chance(gram[1:])) / (seen + weight)
 
     return [-np.log(chance(gram)) / COST_UNIT for gram in grams]
 

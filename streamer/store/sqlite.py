@@ -70,7 +70,9 @@ class SQLite(Database):
         import sqlite_utils
 
         self.execute("PRAGMA page_size = 16384")
-        self.execute("PRAGMA journal_mode = WAL")
+        db = sqlite_utils.Database(self.connection, execute_plugins=False)
+        with self._errors():
+            db.enable_wal()
         migrations = sqlite_utils.Migrations("moodwatch")
         for version, migration in enumerate(schema.MIGRATIONS, 1):
 
@@ -82,7 +84,7 @@ class SQLite(Database):
                     db.execute(statement)
 
         with self.writing():
-            migrations.apply(sqlite_utils.Database(self.connection, execute_plugins=False))
+            migrations.apply(db)
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             counters.ensure_store_id(self)
 

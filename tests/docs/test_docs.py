@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+import streamer
 from streamer.config import Config
 from streamer.ingest.formats import native
 from streamer.ingest.sources import synthetic
-from streamer.sinks.destinations import configured
 from tests.docs.reference import commands, reference
 from tests.support import call, feed, write
 
@@ -31,9 +31,26 @@ def test_the_command_reference_is_up_to_date():
 
 
 def test_links_between_pages_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    links = [
+        page.parent / target
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert len(links) > 10
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_architecture_page_names_files_that_exist():
+    names = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"))
+    assert len(names) > 30
+    assert [name for name in names if not any((ROOT / top / name).exists() for top in ("", "streamer"))] == []
+
+
+@pytest.mark.parametrize("kind", [streamer.Monitor, streamer.Scorer])
+def test_every_public_method_has_a_docstring(kind):
+    public = {name: member.__doc__ for name, member in vars(kind).items() if not name.startswith("_")}
+    assert len(public) > 4
+    assert [name for name, text in public.items() if not text] == []
 
 
 def test_the_examples_run(tmp_path, monkeypatch):
@@ -67,4 +84,4 @@ def test_the_example_configs_load(tmp_path, monkeypatch, text):
     (tmp_path / "example.toml").write_text(text)
     config = Config.read(tmp_path / "example.toml")
     assert config.watch_list()
-    assert len(configured(config.target_tables(), ())) == len(config.targets)
+    assert len(config.destinations()) == len(config.targets)

@@ -6,9 +6,11 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Event
 
 from click.testing import CliRunner
 
@@ -16,6 +18,11 @@ from streamer.cli import moodwatch
 
 CASES = Path(__file__).parents[1] / "cases"
 COMMAND = [sys.executable, "-m", "streamer"]
+# The same with small batches, so that a signal or a kill can land in the middle of a modest file.
+SMALL_BATCHES = [
+    *(sys.executable, "-c"),
+    "from streamer.model import limits; limits.BATCH_POSTS = 1000; from streamer.cli import main; main()",
+]
 MINUTE, HOUR, DAY = 60, 3600, 86400
 START = 1_740_787_200  # Saturday 1 March 2025
 
@@ -81,21 +88,33 @@ def ask(*args):
     return [json.loads(line) for line in call(*args, "--json").split("\n") if line]
 
 
-def spawn(*args, **options):
+def spawn(*args, command=COMMAND, **options):
     """Runs a command as users do, for its exit status and standard error."""
     return subprocess.run(
-        [*COMMAND, *map(str, args)], capture_output=True, text=True, timeout=120, check=False, **options
+        [*command, *map(str, args)], capture_output=True, text=True, timeout=120, check=False, **options
     )
 
 
 @contextmanager
-def background(*args, **options):
-    process = subprocess.Popen([*COMMAND, *map(str, args)], stderr=subprocess.PIPE, text=True, **options)
+def background(*args, command=COMMAND, **options):
+    process = subprocess.Popen([*command, *map(str, args)], stderr=subprocess.PIPE, text=True, **options)
     try:
         yield process
     finally:
         process.kill()
         process.communicate()
+
+
+@contextmanager
+def following(monitor, *sources, **settings):
+    """A run on a thread of this process, which is stopped at the end."""
+    with ThreadPoolExecutor(1) as thread:
+        run = thread.submit(monitor.run, *sources, follow=True, stop=(stop := Event()), **settings)
+        try:
+            yield run
+        finally:
+            stop.set()
+    run.result()
 
 
 def eventually(condition, seconds=60):

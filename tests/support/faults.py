@@ -54,6 +54,7 @@ class Fleet:
         feed()
         time.sleep(self.rng.uniform(0, 1.5))
         number = self.rng.randrange(len(self.runs))
+        assert self.runs[number].poll() is None, "the worker had ended by itself"
         self.runs[number].send_signal(sent)
         self.runs[number].wait()
         self.runs[number] = self._start()

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from tests.support import background, eventually, free_port, is_listening
+from tests.support import HOUR, START, background, eventually, feed, free_port, is_listening, post, step
 
 QUIET = [
     "--disable-gpu",
@@ -30,3 +30,11 @@ def serving(db, *options, **process_options):
 def browser():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+MARKUP = '<img src=x onerror="window.hacked=1"><script>window.hacked=1</script> awful strike'
+POSTS = (
+    feed(96, mood=step(88))
+    + feed(8, 40, lambda _: -0.7, start=START + 88 * HOUR, topic="horrible strike, so")
+    + [post(MARKUP, START + 96 * HOUR, author="<b>eve</b>", id="a/b?c")]
+)

@@ -6,6 +6,8 @@ from contextlib import closing
 
 from kafka import KafkaAdminClient, KafkaProducer
 
+from tests.support import call
+
 
 class Topic:
     def __init__(self, broker, partitions=3):
@@ -33,3 +35,8 @@ class Topic:
                     partition=partition,
                 )
             producer.flush()
+
+
+def drain(store, url, *options):
+    call("run", url, "--until-idle", "--db", store.address, *options)
+    return sorted(row.text for row in store.posts())

@@ -100,5 +100,6 @@ def test_any_text_can_be_explained(scorer):
         "der die das ",
     ]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(14))) for _ in range(500)]
-    for text, row in zip(texts, scorer.explain_many(texts, trees=True), strict=True):
-        assert all(one.text and one.text in text for one in row.targets)
+    found = [one.text in row.text and one.text for row in scorer.explain_many(texts, trees=True) for one in row.targets]
+    assert len(found) > 50
+    assert all(found)

@@ -117,31 +117,3 @@ def test_the_longest_text_of_one_pattern_is_read(scorer, piece):
 )
 def test_hashtags_are_split(scorer, hashtag, words):
     assert scorer.explain(hashtag).sentences[0].tokens[0].words == words.split()
-
-
-@pytest.mark.parametrize(
-    ("text", "language"),
-    [
-        ("Das Paket wurde heute bei meinem Nachbarn abgegeben", "de"),
-        ("ya no es tan divertido", "es"),
-        ("今日はとてもいい天気ですね", "ja"),
-        ("Сегодня очень хорошая погода на улице", "ru"),
-        ("Habari za asubuhi, leo nimefurahi sana kukuona tena rafiki yangu", "sw"),
-    ],
-)
-def test_other_languages_are_unrated(scorer, text, language):
-    row = scorer.score(text)
-    assert (row.language, row.label, row.score) == (language, "unrated", None)
-
-
-@pytest.mark.parametrize("text", ["no", "ugh", "lmaooo bruh", "😍😍", "tbh idk fr", "gr8 m8", "@ana 👍", ""])
-def test_short_and_slangy_english_is_rated(scorer, text):
-    assert scorer.score(text).score is not None
-
-
-def test_a_batch_of_single_letters_is_identified(scorer):
-    assert scorer.score_many([*"cde"] * 50) == [scorer.score(letter) for letter in "cde"] * 50
-
-
-def test_the_language_that_the_source_states_is_believed(scorer):
-    assert [row.language for row in scorer.score_many(["so good"] * 3, ["de-AT", "", "qme"])] == ["de", "en", "en"]

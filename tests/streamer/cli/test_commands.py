@@ -1,13 +1,16 @@
 import csv
 import io
 import json
+import os
+import pty
 import sqlite3
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 
-from tests.support import DAY, START, ask, call, feed, iso, post, spawn, step, write
+from tests.support import DAY, HOUR, SMALL_BATCHES, START, ask, call, feed, iso, post, spawn, step, write
 
 READING = [
     "status",
@@ -31,9 +34,15 @@ READING = [
 @pytest.fixture(scope="module")
 def db(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cli")
+    mornings = [one for day in range(6) for one in feed(2, 40, start=START + day * DAY, topic="sunrise,")]
+    praise = "superb fantastic brilliant amazing awesome perfect beautiful delightful splendid zorptastic".split()
+    slang = [post(f"what a truly {praise[n % 10]} show we saw, {n}", START + 2500 * n) for n in range(200)]
     posts = [
-        *feed(96, mood=step(90)),
-        post('=HYPERLINK("x") \x1b[2J\x9b\u202e\u2028 awful', 1_741_200_000, author="ana", id="@id"),
+        *feed(144, mood=step(138)),
+        *mornings,
+        *slang,
+        *feed(6, start=START + 138 * HOUR, topic="strike,"),
+        post('=HYPERLINK("x") \x1b[2J\x9b\u202e\u2028 awful', START + 144 * HOUR, author="ana", id="@id"),
     ]
     call("run", write(folder / "feed.jsonl", [*posts, {"\x1b[2J": 1}]), "--db", folder / "m.db")
     return folder / "m.db"
@@ -43,15 +52,27 @@ def db(tmp_path_factory):
 def test_every_reading_command_in_every_style_keeps_text_as_text(db, command):
     table, as_json, as_csv = (call(*command.split(), "--db", db, *style) for style in ([], ["--json"], ["--csv"]))
     rows = list(csv.DictReader(io.StringIO(as_csv)))
-    assert [list(row) for row in rows] == [list(json.loads(line)) for line in as_json.splitlines()]
+    assert [list(row) for row in rows] == [list(json.loads(line)) for line in as_json.splitlines()] != []
     assert not set("\x1b\x9b\u202e") & set(table + as_json + as_csv)
     assert not any(value.startswith(("=", "@")) for row in rows for value in row.values())
 
 
-@pytest.mark.parametrize("command", READING)
+@pytest.mark.parametrize("command", [command for command in READING if command != "author ana"])
 def test_reading_commands_work_on_an_empty_store(store, command):
-    if command != "author ana":
-        assert all(isinstance(row, dict) for row in ask(*command.split(), "--db", store.address))
+    has_a_row = command in ("status", "watch list", "watch preview coffee")
+    assert len(ask(*command.split(), "--db", store.address)) == has_a_row
+
+
+def test_progress_is_a_bar_at_a_terminal(tmp_path):
+    ours, theirs = pty.openpty()
+    command = [*SMALL_BATCHES, "run", write(tmp_path / "feed.jsonl", feed(20))]
+    with subprocess.Popen(command, stderr=theirs, cwd=tmp_path, env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # the terminal was closed
+            while piece := os.read(ours, 4096):
+                shown += piece
+    assert (process.returncode, b"100%" in shown, b"new posts" in shown.splitlines()[-1]) == (0, True, True)
 
 
 def test_score_gives_a_row_for_each_input_in_order(tmp_path):
@@ -162,3 +183,10 @@ def test_a_range_applies_to_an_outside_series(tmp_path):
         for side in ("--until", "--since")
     )
     assert ("weekly" in early, "weekly" in late) == (True, False)
+
+
+def test_logs_can_be_json_and_hold_no_password(tmp_path, postgres):
+    url = postgres.new_database().replace("moodwatch@", "moodwatch:hunter2@")
+    logs = spawn("run", write(tmp_path / "a.jsonl", [post("a")]), "--db", url, "--log-format", "json").stderr
+    assert json.loads(logs.splitlines()[-1])["message"].startswith("stored 1 new")
+    assert "hunter2" not in logs + spawn("status", "--db", url + "missing").stderr

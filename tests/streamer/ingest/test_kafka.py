@@ -7,29 +7,9 @@ from kafka import KafkaConsumer, TopicPartition
 
 from streamer.model.events import Cursor
 from streamer.store import cursors
-from tests.support import (
-    CASES,
-    HOUR,
-    background,
-    call,
-    eventually,
-    feed,
-    free_port,
-    iso,
-    post,
-    spawn,
-    step,
-    summary,
-    write,
-)
-from tests.support.broker import PASSWORD, USER
+from tests.support import CASES, HOUR, background, call, eventually, feed, iso, post, step, summary, write
 from tests.support.servers import webhook
-from tests.support.topics import Topic
-
-
-def drain(store, url, *options):
-    call("run", url, "--until-idle", "--db", store.address, *options)
-    return sorted(row.text for row in store.posts())
+from tests.support.topics import Topic, drain
 
 
 def test_a_file_gives_the_same_directly_and_through_the_broker(broker, new_store, tmp_path):
@@ -150,42 +130,6 @@ def test_starting_from_the_latest_or_a_time(broker, new_store):
     assert drain(latest := new_store(), topic.url, "--start", "latest") == []
     topic.send([post("new")])
     assert drain(latest, topic.url, "--start", "latest") == ["new"]
-
-
-def login(broker, mechanism):
-    settings = [
-        "security.protocol=SASL_SSL",
-        f"ssl.cafile={broker.authority}",
-        f"sasl.mechanism={mechanism}",
-        f"sasl.username={USER}",
-    ]
-    return [part for setting in settings for part in ("--kafka", setting)]
-
-
-@pytest.mark.parametrize("mechanism", ["TLS", "PLAIN", "SCRAM-SHA-256"])
-def test_secured_brokers(own_broker, store, monkeypatch, mechanism):
-    (topic := Topic(own_broker)).send([post("secure")])
-    monkeypatch.setenv("MOODWATCH_KAFKA_PASSWORD", PASSWORD)
-    if mechanism == "TLS":
-        address = own_broker.tls_address
-        options = ["--kafka", "security.protocol=SSL", "--kafka", f"ssl.cafile={own_broker.authority}"]
-    else:
-        address, options = own_broker.login_address, login(own_broker, mechanism)
-    assert drain(store, f"kafka://{address}/{topic.name}", *options, "--kafka", "fetch.max.wait.ms=100") == ["secure"]
-
-
-@pytest.mark.parametrize("mistake", ["password", "does not exist", "no answer", "not trusted"])
-def test_a_mistake_gives_a_one_line_cause(own_broker, tmp_path, monkeypatch, mistake):
-    monkeypatch.setenv("MOODWATCH_KAFKA_PASSWORD", "wrong-password")
-    address, options = {
-        "password": (own_broker.login_address, login(own_broker, "SCRAM-SHA-256")),
-        "does not exist": (own_broker.address, []),
-        "no answer": (f"127.0.0.1:{free_port()}", []),
-        "not trusted": (own_broker.tls_address, ["--kafka", "security.protocol=SSL"]),
-    }[mistake]
-    done = spawn("run", f"kafka://{address}/missing", "--db", tmp_path / "m.db", *options)
-    (line,) = done.stderr.splitlines()
-    assert (done.returncode, mistake in line, "wrong-password" in line) == (1, True, False), line
 
 
 def test_a_live_change_reaches_a_webhook(broker, store):

@@ -7,27 +7,19 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from streamer import MoodwatchError
-from streamer.ingest.formats.records import ReadOptions
-from streamer.ingest.pipeline import Pipeline
-from streamer.ingest.sources import open_source
-from streamer.ingest.sources.base import KafkaOptions
 from streamer.ingest.sources.bluesky import V1_PATH, V2_PATH
-from tests.support import eventually, free_port, iso
+from streamer.ingest.sources.mastodon import MastodonSource
+from streamer.ingest.sources.sockets import SocketSource
+from tests.support import eventually, following, free_port, iso
 from tests.support.servers import websocket
 
 NOW = int(time.time()) - 100
 
 
-@contextmanager
-def following(store, scorer, url):
-    source, pipeline = open_source(url, ReadOptions(), KafkaOptions()), Pipeline(store.db, scorer)
-    source.silent_seconds = 0.5
-    (thread := threading.Thread(target=pipeline.run, args=([source],))).start()
-    try:
-        yield
-    finally:
-        pipeline.stop.set()
-        thread.join()
+@pytest.fixture(autouse=True)
+def _short_silences(monkeypatch):
+    for kind in (SocketSource, MastodonSource):
+        monkeypatch.setattr(kind, "silent_seconds", 0.5)
 
 
 def frame(number, path):
@@ -73,7 +65,7 @@ def test_jetstream_is_followed_through_drops_silence_replays_and_restarts(store,
 
     with websocket(handle, refuse_wrong_filters) as address:
         for posts in (30, 40):
-            with following(store, scorer, f"bluesky://{address}{path}"):
+            with following(store, f"bluesky://{address}{path}", scorer=scorer):
                 eventually(lambda posts=posts: store.status().posts >= posts)
         done.set()
     assert sorted(row.text for row in store.posts()) == sorted(f"post {number}" for number in range(40))
@@ -116,7 +108,7 @@ def mastodon():
 
 def test_mastodon_is_followed_at_its_streaming_host(store, scorer, monkeypatch):
     monkeypatch.setenv("MOODWATCH_MASTODON_TOKEN", "right")
-    with mastodon() as url, following(store, scorer, url):
+    with mastodon() as url, following(store, url, scorer=scorer):
         eventually(lambda: store.status().duplicates > 2)
     assert [row.text for row in store.posts()] == ["final <3"]
 

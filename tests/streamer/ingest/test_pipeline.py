@@ -2,16 +2,14 @@ import json
 import random
 import signal
 import subprocess
-import time
 
 import pytest
 
-from streamer import MoodwatchError, Scorer, Watch
+from streamer import Watch
 from streamer.ingest.sources import files
-from streamer.jobs import maintenance
 from streamer.store import segments
 from streamer.transport import text as text_transport
-from tests.support import DAY, HOUR, START, background, eventually, feed, post, step, summary, write
+from tests.support import DAY, SMALL_BATCHES, START, background, eventually, feed, post, step, summary, write
 
 POSTS = feed(96, mood=step(80))
 
@@ -37,8 +35,10 @@ def test_killed_runs_leave_what_a_clean_one_does(new_store, scorer, tmp_path):
     clean.run(path, scorer=scorer)
     for _ in range(3):
         before = killed.status().posts
-        with background("run", path, "--db", killed.address) as process:
-            eventually(lambda before=before: killed.status().posts > before or process.poll() is not None)
+        with background("run", path, "--db", killed.address, command=SMALL_BATCHES) as process:
+            eventually(lambda before=before: killed.status().posts > before)
+        assert process.returncode == -signal.SIGKILL
+        assert killed.status().posts < clean.status().posts, "the kill came after the last batch"
     killed.run(path, scorer=scorer)
     assert summary(killed) == summary(clean)
     assert killed.status().duplicates == 0
@@ -104,7 +104,8 @@ def test_edits_and_deletions_hold_in_any_order(store, seed):
     assert [row.text for row in store.posts()] == ["an awful tapir"]
     assert [(row.posts, row.negative) for row in store.mood(by="day")] == [(1, 1)]
     assert [row.count for row in store.trend("zebra", "okapi", "tapir", by="day")] == [0, 0, 1]
-    assert not any("secret" in segment.whole_index().spellings() for segment in segments.overlapping(store.db))
+    indexed = {word for segment in segments.overlapping(store.db) for word in segment.whole_index().spellings()}
+    assert ("tapir" in indexed, "secret" in indexed) == (True, False)
 
 
 def test_a_mastodon_deletion_finds_its_status(store):
@@ -118,54 +119,6 @@ def test_a_mastodon_deletion_finds_its_status(store):
     store.load([{"stream": ["public"], "event": "update", "payload": json.dumps(status)}])
     store.load([{"stream": ["public"], "event": "delete", "payload": "7"}])
     assert (store.status().posts, store.status().deleted) == (0, 1)
-
-
-def test_forgetting_an_author_reaches_alert_examples_and_replays(store):
-    store.load(POSTS)
-    example = store.alerts()[0].examples[0]
-    assert maintenance.forget(store.db, example.author.upper()) == 1
-    store.load(POSTS)
-    assert example not in store.alerts()[0].examples
-    assert (list(store.posts(f"author:{example.author}")), store.status().posts) == ([], len(POSTS) - 1)
-
-
-def test_rollups_outlive_pruned_posts(store):
-    store.load(POSTS)
-    before = store.mood(by="hour"), store.trend("coffee", by="day"), [alert.id for alert in store.alerts()]
-    assert maintenance.prune(store.db, START + 2 * DAY + HOUR) == sum(one["created_at"] < "2025-03-03" for one in POSTS)
-    store.load(POSTS)
-    assert (store.mood(by="hour"), store.trend("coffee", by="day"), [alert.id for alert in store.alerts()]) == before
-    assert list(store.posts(until="2025-03-03")) == []
-    assert [row.exact for row in store.trend("by the pool", by="day")] == [False, False, True, True]
-    assert not store.trend("coffee", by="day", tz="Asia/Tokyo")[1].exact
-
-
-def test_a_new_model_and_rescoring_raise_no_false_alert(new_store, tmp_path):
-    posts = feed(96, start=int(time.time()) - 96 * HOUR)
-    sour = Scorer(lexicon={"stop": -4, "wonderful": -3, "great": -3})
-    mixed, fresh = new_store(), new_store()
-    mixed.load(posts[:8000])
-    mixed.run(write(tmp_path / "later.jsonl", posts[8000:]), scorer=sour)
-    assert mixed.alerts() == []
-    assert list(maintenance.rescore(mixed.db, sour))[-1] == len(posts)
-    fresh.run(write(tmp_path / "all.jsonl", posts), scorer=sour)
-    assert summary(mixed) == summary(fresh)
-    assert (mixed.alerts(), mixed.status().model) == ([], sour.description)
-
-
-def test_pruning_closes_no_more_days_than_it_emptied(store):
-    store.load([post("old"), post("new", time.time())])
-    with pytest.raises(MoodwatchError, match="future"):
-        maintenance.prune(store.db, int(time.time()) + DAY)
-    assert maintenance.prune(store.db, START + 300 * DAY) == 1
-    store.load([post("backfill", START + 5 * DAY), post("old")])
-    assert ([row.text for row in store.posts()], store.status().too_old) == (["new", "backfill"], 1)
-
-
-def test_forgetting_finds_either_spelling_and_spares_other_people(store):
-    store.load([post("cafe\u0301", author="Ana\u0301"), {"by": "aná"}, {"by": "bananá"}])
-    assert len(list(store.posts("café"))) == maintenance.forget(store.db, "aná") == 1
-    assert ["bananá" in reject.record for reject in store.rejects()] == [True]
 
 
 def test_files_that_each_number_their_posts_from_one_lose_nothing(store):

@@ -4,6 +4,8 @@ import random
 import numpy as np
 import pytest
 
+from analyzers.learning import LEARNER_NAMES
+from analyzers.learning.learners import LEARNERS
 from streamer import MoodwatchError, Scorer
 from streamer.scoring.user_lexicon import read_user_lexicon
 from tests.support import ask, call, feed, post, spawn, write
@@ -174,3 +176,7 @@ def test_a_model_judged_on_its_own_examples_is_flagged(spanish, tmp_path):
     others = [{"text": f"el gato es {words[0]}", "label": label} for label, words in SPANISH.items()]
     files = spanish, write(tmp_path / "others.jsonl", others)
     assert ["too good" in spawn("evaluate", path, "--model", model).stderr for path in files] == [True, False]
+
+
+def test_the_command_offers_every_learner():
+    assert list(LEARNER_NAMES) == [*LEARNERS, "adapt"]

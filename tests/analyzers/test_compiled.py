@@ -1,0 +1,46 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import analyzers
+from analyzers.series.columns import RATING
+from analyzers.series.sums import add_moods
+
+PROGRAM = """
+import logging, numpy as np
+from analyzers.series import columns, sums
+logging.basicConfig(level=logging.INFO)
+totals = np.zeros((1, 6), np.int64)
+sums.add_moods(np.array([(0, 7, 0, False)], columns.RATING), np.ones(1, bool), np.empty(0, np.int64), totals)
+print(totals.argmax())
+"""
+
+
+def test_a_kernel_is_compiled_again_when_another_file_changes_it(tmp_path):
+    shutil.copytree(
+        Path(analyzers.__file__).parent, tmp_path / "analyzers", ignore=shutil.ignore_patterns("*.np?", "__pycache__")
+    )
+
+    def run():
+        """Where the score went, and whether anything was compiled."""
+        done = subprocess.run(
+            [sys.executable, "-Bc", PROGRAM], cwd=tmp_path, capture_output=True, text=True, check=True
+        )
+        return int(done.stdout), "compiling" in done.stderr
+
+    assert [run(), run()] == [(5, True), (5, False)]
+    columns = tmp_path / "analyzers/series/columns.py"
+    columns.write_text(columns.read_text().replace('"reposts", "score"', '"score", "reposts"'))
+    assert run() == (4, True)
+
+
+if os.environ.get("NUMBA_BOUNDSCHECK"):
+
+    def test_the_bounds_checks_are_really_on():
+        with pytest.raises(IndexError):
+            add_moods(np.zeros(1, RATING), np.ones(1, bool), np.empty(0, np.int64), np.zeros((1, 5), np.int64))
