@@ -4,35 +4,28 @@ Most modules are imported on first use, since they load numba and a command shou
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, timedelta
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from analyzers.errors import MoodwatchError, UsageError
 from analyzers.series.columns import LABELS
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, Page, checked_limit
 from streamer.model.ranges import When, Window, seconds_of, span_of
+from streamer.queries.parsing import note_unknown_fields, parse_query
 from streamer.queries.timeline import Timeline
-from streamer.store import alerts, counters, open_store, outbox, rejects, watches
+from streamer.store import alerts, counters, fields, mood, open_store, outbox, rejects, watches
+from streamer.store import sources as stored_sources
 
 if TYPE_CHECKING:
-    from analyzers.search.query import Query
     from streamer.ingest.formats.records import ReadSettings
     from streamer.ingest.sources import SourceSettings
     from streamer.jobs.runner import Job
     from streamer.scoring.scorer import Scorer
     from streamer.sinks.destinations import Notify
-
-
-def _parsed(query: str) -> "Query | None":
-    if not query.strip():
-        return None
-    from analyzers.search.query_parser import parse
-
-    return parse(query)
 
 
 def _or_default(scorer: "Scorer | None") -> "Scorer":
@@ -69,6 +62,7 @@ class Monitor:
         *sources: str | Path,
         scorer: "Scorer | None" = None,
         notify: "Notify" = (),
+        sink: str | None = None,
         keep: timedelta | str | None = None,
         track: bool = True,
         workers: int = 1,
@@ -80,10 +74,11 @@ class Monitor:
 
         It ends when files are read and topics are caught up; with `follow`, topics are read on, as live feeds always
         are. Setting `stop` or pressing Ctrl-C ends it after the batches in hand. If a job cannot finish, the posts
-        are stored all the same and `MoodwatchError` is raised.
+        are stored all the same and `MoodwatchError` is raised. `sink` is a `kafka://` topic for the scored posts.
 
-        The other keywords are the options of `moodwatch run`: `fields`, `date_order`, `tz`, `encoding` and
-        `plain_text` for reading, and `kafka`, `group` and `start` for topics. `on_progress` is called after each batch.
+        The other keywords are the options of `moodwatch run`: `fields`, `keep_fields`, `drop_fields`, `date_order`,
+        `tz`, `encoding` and `plain_text` for reading, and `kafka`, `group` and `start` for topics. `on_progress` is
+        called after each batch.
         """
         from streamer.ingest.pipeline import Pipeline
         from streamer.ingest.sources import open_sources
@@ -92,7 +87,9 @@ class Monitor:
 
         scorer, stop = _or_default(scorer), stop or Event()
         opened = open_sources(sources, settings, counters.consumer_group(self.db))
-        jobs = [*self._alerting_jobs(notify), *self._tracking_jobs(keep, terms=track)]
+        if sink in sources:
+            raise UsageError("the sink is also a source, so its posts would go round for ever")
+        jobs = [*self._tracking_jobs(keep, terms=track), *self._sending_jobs(notify, sink, settings.get("kafka") or {})]
         pipeline = Pipeline(self.db, scorer, stop, on_progress)
         assignment = Assignment(self._address, scorer, list(map(str, sources)), settings)
         with JobRunner(self.db, jobs, stop).running(), extra_workers(workers - 1, assignment, stop) as others:
@@ -107,13 +104,18 @@ class Monitor:
         with JobRunner(self.db, self._tracking_jobs(keep, terms=True), stop).running():
             stop.wait(None if follow else 0)
 
-    def _alerting_jobs(self, notify: "Notify") -> "list[Job]":
+    def _sending_jobs(self, notify: "Notify", sink: str | None, kafka: Mapping[str, Any]) -> "list[Job]":
         from streamer.jobs.alerts import AlertJob
         from streamer.jobs.delivery import DeliveryJob
         from streamer.sinks.destinations import destinations_of
 
-        destinations = {one.name: one for one in destinations_of(notify)}
-        return [AlertJob(self.db, list(destinations)), *(DeliveryJob(self.db, one) for one in destinations.values())]
+        destinations = {one.name: one for one in destinations_of(notify, kafka)}
+        jobs = [AlertJob(self.db, list(destinations)), *(DeliveryJob(self.db, one) for one in destinations.values())]
+        if sink:
+            from streamer.jobs.sink import SinkJob
+
+            jobs.append(SinkJob(self.db, sink, kafka))
+        return jobs
 
     def _tracking_jobs(self, keep: timedelta | str | None, *, terms: bool) -> "list[Job]":
         from streamer.jobs.terms import TermJob
@@ -131,9 +133,9 @@ class Monitor:
         with self.db.reading():
             return status(self.db)
 
-    def rejects(self, *, limit: int = rejects.MOST_KEPT, offset: int = 0) -> list[rows.Reject]:
-        """The records that could not be read, oldest first, each with its position and the reason."""
-        return rejects.kept(self.db, checked_limit(limit), checked_limit(offset))
+    def rejects(self, *, limit: int = rejects.MOST_LISTED, offset: int = 0) -> list[rows.Reject]:
+        """The latest records that could not be read, oldest first, each with its position and the reason."""
+        return rejects.latest(self.db, checked_limit(limit), checked_limit(offset))
 
     def posts(
         self,
@@ -151,7 +153,30 @@ class Monitor:
 
         if label not in (None, *LABELS):
             raise MoodwatchError(f"labels are {', '.join(LABELS)}, not {label!r:.30}")
-        return search(self.db, _parsed(query), Window.of(since, until, tz), Page(limit, offset), label)
+        return search(self.db, parse_query(self.db, query), Window.of(since, until, tz), Page(limit, offset), label)
+
+    def export(
+        self,
+        output: str | Path,
+        query: str = "",
+        *,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        raw: bool = False,
+    ) -> int:
+        """Writes the matching posts with all their fields to a .csv, .jsonl or .parquet file, and returns how many.
+
+        In CSV, text that a spreadsheet would run starts with an apostrophe, unless it is `raw`.
+        """
+        from streamer.queries.posts import in_stored_order
+        from streamer.sinks.exports import export
+
+        if str(Path(output).resolve()) in stored_sources.addresses(self.db):
+            raise UsageError(f"{output} is where these posts came from; name another file")
+        with self.db.reading():
+            found = in_stored_order(self.db, parse_query(self.db, query), Window.of(since, until, tz))
+            return export(found, Path(output), fields.catalog(self.db), raw=raw)
 
     def post(self, post_id: str) -> rows.PostRow:
         """One post, by its id."""
@@ -169,7 +194,9 @@ class Monitor:
         from streamer.queries.mood import mood_over_time
 
         with self.db.reading():
-            return mood_over_time(self.db, _parsed(query), Timeline.of(self.db, Window.of(since, until, tz), by))
+            return mood_over_time(
+                self.db, parse_query(self.db, query), Timeline.of(self.db, Window.of(since, until, tz), by)
+            )
 
     def targets(
         self,
@@ -181,10 +208,12 @@ class Monitor:
         limit: int = DEFAULT_LIMITS["targets"],
     ) -> list[rows.Target]:
         """What the matching posts praise and blame most, from a sample of them."""
-        from analyzers.search.query_parser import parse
+        from analyzers.search.query import All
         from streamer.queries.targets import ranked_targets
 
-        return ranked_targets(self.db, parse(query), Window.of(since, until, tz), checked_limit(limit))
+        return ranked_targets(
+            self.db, parse_query(self.db, query) or All([]), Window.of(since, until, tz), checked_limit(limit)
+        )
 
     def author(self, name: str) -> rows.Author:
         """An author's usual mood and activity, and when they changed."""
@@ -236,7 +265,9 @@ class Monitor:
         window = Window.of(since, until, tz)
         with self.db.reading():
             if watch:
-                return cycles.mood_cycles(self.db, f"mood of {watch}", _parsed(self.watch(watch).query), window)
+                return cycles.mood_cycles(
+                    self.db, f"mood of {watch}", parse_query(self.db, self.watch(watch).query), window
+                )
             if terms:
                 return cycles.term_cycles(self.db, terms, window)
             return cycles.most_cyclic(self.db, window, checked_limit(limit))
@@ -284,6 +315,8 @@ class Monitor:
 
         for watch in added:
             add_watch(self.db, watch)
+        if mood.extent(self.db)[1]:  # otherwise the run that brings the first posts says so
+            note_unknown_fields(self.db, added)
         with self.db.job_lock("alerts", wait=True):
             AlertJob(self.db).backfill(watches.awaiting_backfill(self.db))
 

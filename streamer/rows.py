@@ -22,6 +22,13 @@ class Score(Struct, gc=False):  # they are made by the million, and hold no cycl
     text: str
 
 
+class RecordScore(Score, gc=False):
+    """The score of a file's record, with the rest of that record."""
+
+    id: str | None
+    fields: dict[str, str | int | float | bool]
+
+
 class Token(Struct, omit_defaults=True):
     text: str
     tag: str
@@ -80,6 +87,9 @@ class PostRow(Struct):
     score: float | None
     language: str
     repost_of: str | None
+    source: str | None = None  # its file's name, topic or feed; unknown for a post of store format 1
+    url: str | None = None
+    fields: dict[str, str | int | float | bool] = {}
 
 
 class Mood(Struct):
@@ -247,6 +257,7 @@ class Preview(Struct):
     alerts: int  # that it would have raised
     related: list[str]
     examples: list[PostRow]
+    unknown_fields: list[str] = []  # that it asks for and no post has had
 
 
 class Reject(Struct):

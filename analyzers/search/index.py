@@ -45,6 +45,15 @@ class Index(NamedTuple):
             names = self.names[name_offsets[first] : name_offsets[last]]
             yield Index(self.keys[first:last], self.counts[first:last], postings, names)
 
+    def only(self, kept: Array) -> "Index":
+        """For the posts that a mask keeps, numbered anew. Terms that only the others had are left out."""
+        posts = self.postings >> PLACE_BITS
+        rows, numbers = kept[posts], (kept.cumsum() - 1).astype(np.uint32)
+        counts = np.diff(offsets_of(rows)[offsets_of(self.counts)]).astype(np.uint32)
+        terms = np.flatnonzero(counts)
+        postings = (numbers[posts] << PLACE_BITS | self.postings & ((1 << PLACE_BITS) - 1))[rows]
+        return Index(self.keys[terms], counts[terms], postings, TermNames(self.names).picked(terms))
+
     def spellings(self) -> list[str]:
         return self.names.decode().split("\n")[:-1]
 

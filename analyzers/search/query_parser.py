@@ -2,7 +2,8 @@
 
 query  = all {"OR" all}
 all    = factor {["AND"] factor}
-factor = "NOT" factor | "(" query ")" | "phrase" | word | prefix* | author:NAME | lang:CODE
+factor = "NOT" factor | "(" query ")" | "phrase" | word | prefix* | field
+field  = NAME ":" (value | "value" | ("<" | "<=" | ">" | ">=") number)
 """
 
 import logging
@@ -16,15 +17,35 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.errors import UsageError
-from analyzers.search.query import All, Any, Author, Language, Not, Phrases, Prefix, Query
-from analyzers.series.columns import NO_AUTHOR
+from analyzers.search.fields import SOURCE, field_key, number_in, value_keys
+from analyzers.search.query import (
+    COMPARISONS,
+    All,
+    Any,
+    Author,
+    Field,
+    Label,
+    Language,
+    Not,
+    Phrases,
+    Prefix,
+    Query,
+    Repost,
+)
+from analyzers.series.columns import LABELS, NO_AUTHOR
 from analyzers.text.characters import composed
 from analyzers.text.language import UNDETERMINED, language_code
 from analyzers.text.tokenizer import alphabet, fold
 
 LONGEST_QUERY, DEEPEST_QUERY = 4000, 32
 
-_PIECE = re.compile(r'[()]|(?i:author:)?["“”][^"“”]*["“”]?|[^\s()"“”]+')
+BUILT_IN_FIELDS = ("author", "lang", "label", "source", "is")
+OWN_FIELD_PREFIX = "fields."  # reaches a field of the user's that has a built-in one's name, or starts with a digit
+
+_NAME = r"[^\W\d][\w.-]*:"
+_PIECE = re.compile(rf'[()]|(?:{_NAME})?["“”][^"“”]*["“”]?|[^\s()"“”]+')
+_FIELD = re.compile(rf"({_NAME})(?!//)(.+)|((?i:author|lang):)()", re.DOTALL)  # not a link, nor a word before a colon
+_COMPARISON = re.compile("|".join(COMPARISONS))
 _QUOTES = '"“”'
 
 
@@ -50,6 +71,22 @@ def parse(text: str) -> Query:
     if len(text) > LONGEST_QUERY:
         raise QueryError(f"the query has {len(text):,} characters; the limit is {LONGEST_QUERY:,}")
     return _Parser(composed(text)).whole() if text.strip() else All([])
+
+
+def without_authors(query: Query, names: Sequence[str]) -> Query:
+    return All([query, Not(Any(list(map(Author, names, author_keys(names).tolist()))))]) if names else query
+
+
+def with_fields_quoted(text: str) -> str:
+    """A query from when only `author:` and `lang:` were fields, with the meaning that it had then."""
+
+    def quoted(piece: re.Match[str]) -> str:
+        if not _FIELD.fullmatch(piece[0]) or piece[0].lower().startswith(("author:", "lang:")):
+            return piece[0]
+        name, _, value = piece[0].partition(":")
+        return f'"{name}:" {value}' if value[0] in _QUOTES else f'"{piece[0]}"'
+
+    return _PIECE.sub(quoted, text)
 
 
 @cache
@@ -102,14 +139,8 @@ class _Parser:
         return query
 
     def condition(self, piece: _Piece) -> Query:
-        field, colon, value = piece.text.partition(":")
-        if colon and field.lower() == "author":
-            name = self.unquoted(piece, value).removeprefix("@")
-            return Author(name, int(author_keys([name])[0])) if name else self.fail(piece, "author: needs a name")
-        if colon and field.lower() == "lang":
-            if (code := language_code(value)) == UNDETERMINED and value.lower() != UNDETERMINED:
-                self.fail(piece, "lang: needs a two-letter code, such as lang:en")
-            return Language(code)
+        if found := _FIELD.fullmatch(piece.text):
+            return self.field(piece, (found[1] or found[3])[:-1].lower(), found[2] or "")
         if piece.text == "or" and piece.place and self.pieces[0].text:
             _note_lower_case_or()
         if re.match(r"-\w", piece.text):
@@ -122,6 +153,30 @@ class _Parser:
             if len(phrases.sequences.keys)
             else self.fail(piece, "links and empty phrases cannot be searched for")
         )
+
+    def field(self, piece: _Piece, name: str, written: str) -> Query:
+        value = self.unquoted(piece, written)
+        if name == "author":
+            author = value.removeprefix("@")
+            return Author(author, int(author_keys([author])[0])) if author else self.fail(piece, "author: needs a name")
+        if name == "lang":
+            if (code := language_code(value)) == UNDETERMINED and value.lower() != UNDETERMINED:
+                self.fail(piece, "lang: needs a two-letter code, such as lang:en")
+            return Language(code)
+        if name == "label":
+            if value.lower() not in LABELS:
+                self.fail(piece, f"label: is one of {', '.join(LABELS)}; for a column of yours, write fields.label:")
+            return Label(LABELS.index(value.lower()))
+        if name == "is":
+            return Repost() if value.lower() == "repost" else self.fail(piece, "is: can only be is:repost")
+        operator = found[0] if (found := _COMPARISON.match(written)) else ""
+        number = number_in(value := value.removeprefix(operator))
+        if not value.strip() or (operator not in ("", "=") and np.isnan(number)):
+            self.fail(piece, f"{name}:{operator} needs a {'number' if operator else 'value'}")
+        if written.endswith("*"):
+            self.fail(piece, "a field matches its whole value, so it takes no *")
+        key = SOURCE if name == "source" else field_key(name.removeprefix(OWN_FIELD_PREFIX))
+        return Field(key, operator or "=", number, int(value_keys([value])[0]))
 
     def prefix(self, piece: _Piece) -> Prefix:
         if not re.fullmatch(r"[#@]?\w+\*", piece.text):

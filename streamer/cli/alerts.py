@@ -53,7 +53,7 @@ def alerts(style: str | None, db: str, **asked: Any) -> None:
     "--notify",
     multiple=True,
     metavar="URL",
-    help="A webhook, Slack, Discord or smtp:// address, besides those in the config file.",
+    help="A webhook, Slack, Discord, smtp:// or kafka:// address, besides those in the config file.",
 )
 @options.configurable
 def test_alert(notify: tuple[str, ...]) -> None:
@@ -64,7 +64,7 @@ def test_alert(notify: tuple[str, ...]) -> None:
     """
     from streamer import send_test_alert
 
-    if not (problems := send_test_alert(*options.config().destinations(), *notify)):
+    if not (problems := send_test_alert(*options.config().destinations(), *notify, kafka=options.config().kafka)):
         raise click.UsageError("there is no target; give --notify URL, or --config with a [targets.NAME] table")
     table([{"target": name, "result": problem or "sent"} for name, problem in problems.items()], "target result")
     if any(problems.values()):
@@ -94,6 +94,7 @@ def add(name: str, query: str, false_alarms: float, mute: tuple[str, ...], targe
     \b
     Example: moodwatch watch add bags "bag OR luggage" --mute newsbot
     """
+    from streamer.queries.parsing import note_unknown_fields
     from streamer.rows import Watch
     from streamer.watches.editing import check
 
@@ -105,6 +106,8 @@ def add(name: str, query: str, false_alarms: float, mute: tuple[str, ...], targe
         if old.name == name and old.query != query:
             log.info("replacing its query, which was: %s", old.query)
     monitor.add_watches(added)
+    if not monitor.status().last_post:
+        note_unknown_fields(monitor.db, [added])
     log.info(
         "the watch %s follows: %s; alerts in its history: %d",
         name,
@@ -141,6 +144,8 @@ def remove(name: str, db: str) -> None:
 
 def _print_preview(rows: "list[Preview]") -> None:
     facts(rows[0], "query posts posts_a_day mean alerts related")
+    if rows[0].unknown_fields:
+        log.warning("no post has had the field %s yet", ", ".join(rows[0].unknown_fields))
     if rows[0].examples:
         click.echo()
         table(rows[0].examples, "created_at author score text")

@@ -30,7 +30,9 @@ def rejects(
     if retry:
         stored = monitor.retry_rejects(scorer=options.scorer(model, lexicon), **options.read_settings(**reading))
         log.info("stored %d posts", stored)
-    show(monitor.rejects(), Reject, style, "source partition position reason", "no rejects")
+    show(listed := monitor.rejects(), Reject, style, "source partition position reason", "no rejects")
+    if (total := monitor.status().rejected) > len(listed) > 0:
+        log.info("these are the latest %s of %s; --retry reads all that are kept", f"{len(listed):,}", f"{total:,}")
 
 
 @click.command()

@@ -42,6 +42,10 @@ def _read_config(context: click.Context, _: click.Parameter, path: Path | None) 
         context.default_map = context.obj.defaults()
 
 
+def is_raw() -> bool:
+    return bool(click.get_current_context().meta.get("raw"))
+
+
 def config() -> "Config":
     from streamer.config import Config
 
@@ -82,9 +86,17 @@ store = together(
     ),
     configurable,
 )
+raw = click.option(
+    "--raw",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, value: context.meta.update(raw=value),
+    help="In CSV, leave text as it is, even if a spreadsheet would run it.",
+)
 output = together(
     click.option("--json", "style", flag_value="json", help="Print JSON Lines."),
     click.option("--csv", "style", flag_value="csv", help="Print CSV."),
+    raw,
 )
 zone = setting(
     "--tz",
@@ -133,7 +145,17 @@ reading_texts = together(
     setting("--plain-text", is_flag=True, help="Take each line or record as the text of a post."),
 )
 date_order = setting("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read dates such as 03/04/2026.")
-reading = together(reading_texts, date_order, zone)
+own_fields = together(
+    setting(
+        "--keep-field",
+        "keep_fields",
+        multiple=True,
+        metavar="NAME",
+        help="Keep only this field of your own; * is a wildcard.",
+    ),
+    setting("--drop-field", "drop_fields", multiple=True, metavar="NAME", help="Do not keep this field."),
+)
+reading = together(reading_texts, own_fields, date_order, zone)
 answering = together(output, store)
 
 

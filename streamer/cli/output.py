@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from streamer.cli import options
 from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def show(
     from streamer.sinks.files import csv_lines, json_lines
 
     if style:
-        sys.stdout.writelines(json_lines(rows) if style == "json" else csv_lines(rows, kind))
+        sys.stdout.writelines(json_lines(rows) if style == "json" else csv_lines(rows, kind, raw=options.is_raw()))
     elif not (listed := list(rows)):
         log.info(empty)
     elif isinstance(layout, str):

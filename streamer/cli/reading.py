@@ -1,5 +1,6 @@
-"""The commands that read posts: status, posts, mood and targets."""
+"""The commands that read posts: status, posts, export, mood and targets."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from streamer.model.paging import DEFAULT_LIMITS
 
 if TYPE_CHECKING:
     from streamer.rows import Mood, Status, Target
+
+log = logging.getLogger(__name__)
 
 
 def _print_status(rows: "list[Status]") -> None:
@@ -68,6 +71,26 @@ def posts(query: str, limit: int | None, style: str | None, db: str, **asked: An
 
     rows = options.monitor(db).posts(query, limit=20 if limit is None and not style else limit, **asked)
     show(rows, PostRow, style, "created_at author score text", "no posts match")
+
+
+@click.command()
+@options.query
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, path_type=Path),
+    required=True,
+    help="A .csv, .jsonl or .parquet file.",
+)
+@options.together(options.window, options.raw, options.store)
+def export(output: Path, db: str, **asked: Any) -> None:
+    """Write the posts that match a query to a file, with their scores and all their fields.
+
+    \b
+    Example: moodwatch export label:negative --output complaints.csv
+    """
+    count = options.monitor(db).export(output, raw=options.is_raw(), **asked)
+    log.info("wrote %s posts to %s", f"{count:,}", output)
 
 
 def _print_mood(rows: "list[Mood]") -> None:
@@ -129,4 +152,4 @@ def targets(query: str, style: str | None, db: str, **asked: Any) -> None:
     )
 
 
-COMMANDS = [status, posts, mood, targets]
+COMMANDS = [status, posts, export, mood, targets]

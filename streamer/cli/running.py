@@ -75,7 +75,13 @@ def _report(totals: "Totals", seconds: float) -> None:
 @click.command()
 @click.argument("sources", nargs=-1, required=True)
 @click.option("--watch", multiple=True, metavar="NAME=QUERY", callback=options.pairs, help="Add a watch.")
-@setting("--notify", multiple=True, metavar="URL", help="Send alerts to a webhook, Slack, Discord or smtp:// address.")
+@setting(
+    "--notify",
+    multiple=True,
+    metavar="URL",
+    help="Send alerts to a webhook, Slack, Discord, smtp:// or kafka:// address.",
+)
+@setting("--sink", metavar="URL", help="Put every scored post on kafka://host:port/topic.")
 @setting(
     "--workers", type=click.IntRange(1, 256), default=1, help="Processes that share the partitions of Kafka topics."
 )
@@ -85,6 +91,7 @@ def run(
     sources: tuple[str, ...],
     watch: dict[str, str],
     notify: tuple[str, ...],
+    sink: str | None,
     workers: int,
     no_track: bool,
     keep: str | None,
@@ -108,6 +115,10 @@ def run(
     # Whatever can be wrong with the command is found before a store is made.
     started, stop, settings = time.monotonic(), Event(), _source_settings(**given)
     open_sources(sources, settings)
+    if sink:
+        from streamer.sinks.kafka import cluster_of
+
+        cluster_of(sink, settings["kafka"])
     destinations, scorer = destinations_of([*options.config().destinations(), *notify]), options.scorer(model, lexicon)
     for added in _given_watches([], watch):
         check(added)
@@ -125,6 +136,7 @@ def run(
             *sources,
             scorer=scorer,
             notify=destinations,
+            sink=sink,
             keep=keep,
             track=not no_track,
             workers=workers,

@@ -1,6 +1,7 @@
 """The commands that read texts without a store: score and explain."""
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,9 @@ from streamer.cli.output import cell, show, table
 from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
-    from streamer.rows import Explanation, Token
+    from streamer.model.events import Posts
+    from streamer.rows import Explanation, RecordScore, Token
+    from streamer.scoring.scorer import Scorer
 
 NOTABLE_WEIGHT = 0.15
 TEXTS_AT_ONCE = 2000
@@ -27,22 +30,31 @@ texts = options.together(
 )
 
 
-def _batches(
-    texts: tuple[str, ...], source: str | None, reading: dict[str, Any]
-) -> Iterator[tuple[list[str], list[str]]]:
-    """Texts, and the languages that their records state."""
+def _batches(texts: tuple[str, ...], source: str | None, reading: dict[str, Any]) -> "Iterator[Posts]":
+    from streamer.model.events import Posts
+
     if bool(texts) == bool(source):
         raise click.UsageError("give either some texts or --input FILE")
     if not source:
-        yield list(options.note_files(texts, "--input")), []
+        yield Posts(text=list(options.note_files(texts, "--input")))
         return
     from streamer.ingest.formats.records import ReadOptions
     from streamer.ingest.labelled import read_texts
 
     for posts in read_texts(source, ReadOptions.of(options.read_settings(**reading))):
-        for first in range(0, len(posts), TEXTS_AT_ONCE):
-            some = posts[first : first + TEXTS_AT_ONCE]
-            yield [post.text for post in some], [post.language for post in some]
+        yield from (Posts.of(posts[first : first + TEXTS_AT_ONCE]) for first in range(0, len(posts), TEXTS_AT_ONCE))
+
+
+def _record_scores(scorer: "Scorer", batches: "Iterator[Posts]") -> "Iterator[RecordScore]":
+    from msgspec import structs
+
+    from streamer.rows import RecordScore
+
+    for posts in batches:
+        for row, post_id, fields in zip(
+            scorer.score_many(posts.text, posts.language), posts.id, posts.fields, strict=True
+        ):
+            yield RecordScore(*structs.astuple(row), post_id or None, fields or {})  # type: ignore[call-arg]
 
 
 @click.command()
@@ -55,20 +67,21 @@ def score(
     style: str | None,
     **reading: Any,
 ) -> None:
-    """Score texts: one row for each, in order.
+    """Score texts: one row for each, in order. A file's rows keep their ids and other columns.
 
     \b
     Example: moodwatch score "Love the new app" "Not good at all"
     """
-    from streamer.rows import Score
+    from streamer.rows import RecordScore, Score
+    from streamer.sinks.files import spooled_csv_lines
 
-    scorer = options.scorer(model, lexicon)
-    show(
-        (row for batch in _batches(texts, source, reading) for row in scorer.score_many(*batch)),
-        Score,
-        style,
-        "label score language text",
-    )
+    scorer, batches = options.scorer(model, lexicon), _batches(texts, source, reading)
+    if not source:
+        show(scorer.score_many(next(batches).text), Score, style, "label score language text")
+    elif style == "csv":
+        sys.stdout.writelines(spooled_csv_lines(_record_scores(scorer, batches), RecordScore, raw=options.is_raw()))
+    else:
+        show(_record_scores(scorer, batches), RecordScore, style, "label score language text")
 
 
 def _coloured(token: "Token") -> str:
@@ -146,7 +159,11 @@ def explain(
 
     scorer = options.scorer(model, lexicon)
     show(
-        (row for batch in _batches(texts, source, reading) for row in scorer.explain_many(*batch, trees=tree)),
+        (
+            row
+            for batch in _batches(texts, source, reading)
+            for row in scorer.explain_many(batch.text, batch.language, trees=tree)
+        ),
         Explanation,
         style,
         _print_explanations,

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from analyzers.analysis import Analysis, Analyzer
 from analyzers.arrays import Array
+from analyzers.search import fields
 from analyzers.search.index import index_of
 from analyzers.search.query_parser import author_keys
 from analyzers.series.columns import IDENTITY, RATING
@@ -16,9 +17,12 @@ from analyzers.series.voices import text_keys
 from analyzers.text.characters import Characters, composed
 from analyzers.text.language import CODES
 from analyzers.text.tokens import Batch
+from streamer.model.addresses import source_name
 from streamer.model.batch_size import batch_slices
 from streamer.model.events import Posts
-from streamer.store.posts import Scored, rating_columns
+from streamer.model.identity import latest_versions
+from streamer.store.admission import Scored
+from streamer.store.posts import encoded_fields, rating_columns
 from streamer.store.segments import Columns
 
 _RETWEET = re.compile(r"RT (@\w{1,100})")
@@ -26,34 +30,31 @@ _STORED_CODES = CODES.astype(IDENTITY["language"])
 
 
 def prepared(posts: Posts) -> list[Posts]:
-    """In slices small enough to analyse, with accents composed, and each edit before the versions that it replaces."""
-    if any(posts.version):  # the first of an id is the one kept
-        posts = Posts.of(sorted(posts, key=lambda post: -post.version))
+    """In slices small enough to analyse, with accents composed, and with only the latest version of each post."""
     posts = structs.replace(posts, text=[text if text.isascii() else composed(text) for text in posts.text])
+    posts = latest_versions(posts)
     return [posts[part] for part in batch_slices(posts.text)]
 
 
 def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
     analysis = analyzer.analyze(posts.text, posts.language)
-    originals = _originals(posts, analysis.batch.characters)
-    ratings = ratings_of(analysis, posts.created_at, [*map(bool, originals)] if any(originals) else False)
-    table: dict[str, Sequence[Any]] = {
+    posts = structs.replace(posts, repost_of=_originals(posts, analysis.batch.characters))
+    ratings = ratings_of(analysis, posts.created_at, [*map(bool, posts.repost_of)] if any(posts.repost_of) else False)
+    table: dict[str, Sequence[Any] | int] = {
         "id": posts.id,
         "created_at": posts.created_at,
         "text": posts.text,
         "language": CODES[analysis.languages].tolist(),
-        "model": [model] * len(posts),
+        "model": model,
         **rating_columns(ratings),
     }
     # Each value costs time on its way into the database, so columns that hold only their default are left out.
-    optional: dict[str, Sequence[Any]] = {
-        "author": posts.author,
-        "repost_of": originals,
-        "version": posts.version,
-        "alias": posts.alias,
-    }
-    table |= {name: column for name, column in optional.items() if any(column)}
-    return Scored(table, columns_of(analysis.batch, ratings, posts.author, analysis.languages))
+    for name in ("author", "repost_of", "version", "alias", "url"):
+        if any(column := getattr(posts, name)):
+            table[name] = column
+    if any(posts.fields):
+        table["fields"] = encoded_fields(posts.fields)
+    return Scored(posts, table, columns_of(analysis.batch, ratings, posts, analysis.languages))
 
 
 def _originals(posts: Posts, characters: Characters) -> list[str]:
@@ -76,8 +77,18 @@ def ratings_of(analysis: Analysis, times: Sequence[int] | Array, reposts: Sequen
     return ratings
 
 
-def columns_of(batch: Batch, ratings: Array, authors: Sequence[str], languages: Array) -> Columns:
+def columns_of(batch: Batch, ratings: Array, posts: Posts, languages: Array) -> Columns:
+    """Of the posts it takes the authors, fields and sources."""
     identities = np.zeros(len(ratings), IDENTITY)
-    identities["text_key"], identities["author"] = text_keys(batch), author_keys(authors)
+    identities["text_key"], identities["author"] = text_keys(batch), author_keys(posts.author)
     identities["language"] = _STORED_CODES[languages]
-    return Columns(ratings, identities, list(index_of(batch).blocks()))
+    own = fields.columns_of(posts.fields) | {fields.SOURCE: _source_column(posts.source)}
+    return Columns(ratings, identities, list(index_of(batch).blocks()), own)
+
+
+def _source_column(addresses: list[str]) -> fields.FieldColumn:
+    if addresses.count(addresses[0]) == len(addresses):
+        alone = fields.column_of([0], [source_name(addresses[0])])
+        return alone._replace(posts=np.arange(len(addresses), dtype="<u2"), codes=np.zeros(len(addresses), "<u2"))
+    names = {address: source_name(address) for address in set(addresses)}
+    return fields.column_of(range(len(addresses)), [names[address] for address in addresses])

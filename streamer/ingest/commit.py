@@ -6,16 +6,17 @@ from contextlib import suppress
 from analyzers.search.query_parser import author_keys
 from streamer.model.events import SourceBatch
 from streamer.rows import Totals
-from streamer.store import counters, cursors, models, mood, posts, rejects
+from streamer.store import admission, counters, cursors, deletions, models, mood, rejects
+from streamer.store.admission import Scored
 from streamer.store.database import Database, StoreUnavailableError
-from streamer.store.posts import Scored
+from streamer.store.format_1 import Format1Posts
 
 log = logging.getLogger(__name__)
 
 
 class Committer:
     def __init__(self, db: Database, model_description: str) -> None:
-        self._db, self.totals = db, Totals()
+        self._db, self.totals, self._format_1_posts = db, Totals(), Format1Posts(db)
         with db.writing():
             before, self.model = models.current(db), models.number_of(db, model_description)
             counters.put(db, "model", self.model)
@@ -32,14 +33,16 @@ class Committer:
         with db.writing():
             for previous, cursor in batch.cursors:
                 cursors.move(db, previous, cursor)
-            posts.withdraw(db, batch.withdrawn)
-            new = sum(posts.add(db, scored) for scored in parts)
-            posts.delete(db, [deletion.id for deletion in batch.deletions])
+            admission.withdraw(db, batch.withdrawn)
+            earlier = self._format_1_posts if batch.was_in_format_1 else None
+            new = sum(admission.admit(db, scored, earlier) for scored in parts)
+            counters.add(db, "duplicates", len(batch.posts) - sum(len(scored.posts) for scored in parts))
+            deletions.delete(db, batch.deletions)
             if batch.erasures:
                 keys = author_keys([erasure.author for erasure in batch.erasures]).tolist()
-                posts.erase_later(db, {key: erasure.at for key, erasure in zip(keys, batch.erasures, strict=True)})
-            if batch.rereads:
-                rejects.remove(db, [reject for reject in rejects.kept(db) if reject.source == batch.rereads])
+                deletions.erase_later(db, {key: erasure.at for key, erasure in zip(keys, batch.erasures, strict=True)})
+            if batch.stale_rejects:
+                rejects.remove_from(db, *batch.stale_rejects)
             rejects.save(db, batch.rejects)
             counters.add(db, "lost", batch.lost)
         with suppress(StoreUnavailableError):  # the batch is in, and must not be tried again

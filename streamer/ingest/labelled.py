@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
@@ -17,7 +18,7 @@ from analyzers.series.columns import LABELS, UNRATED
 from analyzers.text.characters import composed
 from streamer.ingest.formats.dates import UnreadDates
 from streamer.ingest.formats.decoder import Decoder
-from streamer.ingest.formats.fields import getter, match_fields
+from streamer.ingest.formats.generic import getter, match_fields
 from streamer.ingest.formats.payloads import parse
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
@@ -44,6 +45,7 @@ def _batches(path: str, options: ReadOptions) -> Iterator[tuple[Records, list[Po
     """Raw records, their posts, and the positions that have no text."""
     decoder = Decoder(path, options, quiet=True)
     decoder.dates = dates = UnreadDates()
+    decoder.keeps_whole_records = True
     with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
         try:
             for records in read_records(stream, path, options):
@@ -60,8 +62,20 @@ def read_texts(path: str, options: ReadOptions) -> Iterator[list[Post]]:
     """A post for each record, in order. One with no text is an empty post, so that rows stay in line."""
     for records, posts, blank in _batches(path, options):
         for number in (number for number, position in enumerate(records.positions) if position in blank):
-            posts.insert(number, Post(""))
+            posts.insert(number, _blank(records.values[number], options))
         yield posts
+
+
+def _blank(raw: Any, options: ReadOptions) -> Post:
+    """An empty post with the record's id and fields."""
+    record = raw if isinstance(raw, dict) else parse(raw)
+    for name in match_fields(list(record), options.fields).get("text", ()):
+        if name in record:
+            decoder, batch = Decoder("", options, quiet=True), SourceBatch()
+            decoder.dates, decoder.keeps_whole_records = UnreadDates(), True
+            decoder.decode(Records([type(record)(record | {name: "blank"})], [0]), batch)
+            return structs.replace(next(iter(batch.posts), Post("")), text="")
+    return Post("")
 
 
 def read_labelled(path: str, options: ReadOptions) -> Labelled:

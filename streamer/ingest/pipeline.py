@@ -5,7 +5,7 @@ spend most of their time outside the GIL, so the three overlap.
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import chain
@@ -13,17 +13,33 @@ from threading import Event
 
 from streamer.ingest.batches import prepared, score_posts
 from streamer.ingest.commit import Committer
-from streamer.ingest.sources.base import Source
-from streamer.model.events import Posts, SourceBatch
+from streamer.ingest.retrying import retry_rejects
+from streamer.ingest.sources.base import SavedCursors, Source
+from streamer.model.events import Cursor, Posts, SourceBatch
 from streamer.model.stopping import stop_on_error
 from streamer.rows import Totals
 from streamer.scoring.scorer import Scorer
 from streamer.store import cursors
+from streamer.store.admission import Scored
 from streamer.store.database import Database
-from streamer.store.posts import Scored
 from streamer.store.retrying import retry_while_unavailable
 
 BATCHES_IN_FLIGHT = 2  # for each source; this is what bounds memory
+
+
+class _StoredCursors(SavedCursors):
+    def __init__(self, db: Database, stop: Event) -> None:
+        self._db, self._stop = db, stop
+
+    def of(self, source: str) -> dict[str, Cursor]:
+        return retry_while_unavailable(partial(cursors.saved, self._db, source), self._stop)
+
+    def cluster_source(self, cluster_id: str, address: str, topic_ids: Collection[str]) -> str:
+        def claim() -> str:
+            with self._db.writing():
+                return cursors.cluster_source(self._db, cluster_id, address, topic_ids)
+
+        return retry_while_unavailable(claim, self._stop)
 
 
 class Pipeline:
@@ -53,8 +69,10 @@ class Pipeline:
 
     def _read(self, source: Source) -> None:
         in_flight: deque[Future[None]] = deque()
-        saved = partial(retry_while_unavailable, partial(cursors.saved, self._db, source.name), self._stop)
-        for batch in chain(source.batches(saved, self._stop), [None]):
+        for topic in source.topics:
+            retry = partial(retry_rejects, self._db, self._committer, self._scorer, source.options, topic)
+            self._commit_thread.submit(retry_while_unavailable, retry, self._stop).result()
+        for batch in chain(source.batches(_StoredCursors(self._db, self._stop), self._stop), [None]):
             if batch:
                 scored = [self._analysis_thread.submit(self._score, posts) for posts in prepared(batch.posts)]
                 in_flight.append(self._commit_thread.submit(self._commit, source, batch, scored))

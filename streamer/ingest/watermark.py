@@ -4,7 +4,7 @@ from itertools import pairwise
 from statistics import median
 
 from analyzers.series.columns import HOUR, MINUTE
-from streamer.model.events import LIVE_DELAY_SECONDS, Cursor
+from streamer.model.events import ACTIVE_SECONDS, LIVE_DELAY_SECONDS, Cursor
 from streamer.store import counters, cursors, mood
 from streamer.store.database import Database
 
@@ -20,6 +20,14 @@ def is_reading_backlog(db: Database, now: float) -> bool:
     return any(cursor.behind and cursor.event_time < now - LIVE_DELAY_SECONDS for cursor in _active(db, now))
 
 
+def is_loading_history(db: Database, now: float) -> bool:
+    """Whether old posts have just come from any source. Unlike a backlog, this spans the gap between two files."""
+    return any(
+        now - cursor.arrived_at < ACTIVE_SECONDS and not cursor.is_live if cursor.arrived_at else cursor.is_file
+        for cursor in _active(db, now)
+    )
+
+
 def watermark(db: Database, now: float, *, ended: bool = False) -> int:
     """A whole minute. It may run ahead of late posts, since their time is examined again when they come."""
     active = [] if ended else _active(db, now)
@@ -33,7 +41,7 @@ def watermark(db: Database, now: float, *, ended: bool = False) -> int:
 
 def _end_of_posts(db: Database, now: int) -> int:
     """The end of the last minute with posts, leaving out a few strays dated far ahead of the rest."""
-    minutes = mood.latest_minutes(db, now, 30)
+    minutes = mood.latest(db, MINUTE, now, 30)
     gaps = [later - earlier for (later, _), (earlier, _) in pairwise(minutes)]
     last = 0
     for number, gap in enumerate(gaps[:3] if len(gaps) > 10 else []):

@@ -11,8 +11,9 @@ from analyzers.text.language import language_numbers
 from analyzers.text.tokenizer import tokenize
 from streamer.ingest.batches import columns_of
 from streamer.model.batch_size import batch_slices
+from streamer.model.events import Posts
 from streamer.model.limits import BATCH_POSTS
-from streamer.store import posts, segments
+from streamer.store import backlog, posts, segments
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
 from streamer.store.segments import Columns, Segment, SegmentHeader
@@ -33,7 +34,7 @@ def merge_small_segments(db: Database) -> None:
 
 
 def rebuild_stale_segments(db: Database, most: int | None = None) -> None:
-    for header in segments.with_removed_posts(db)[:most]:
+    for header in segments.stale(db)[:most]:
         rebuild(db, [header])
 
 
@@ -41,13 +42,18 @@ def rebuild(db: Database, headers: list[SegmentHeader]) -> None:
     with db.reading():
         old = [Segment(db, header) for header in headers]
         kept = [post for segment in old for post in posts.by_seq(db, segment.seqs_within().tolist())]
+        changed = {seq for segment in old for seq in segment.changed}
     new = [_columns(kept[part]) for part in batch_slices([post.text for post in kept])]
     with db.writing():
         segments.replace(db, old, new)
+        # Watches may match the fields that these have gained.
+        backlog.note(db, np.array([post.created_at for post in kept if post.seq in changed]), ("alerts",))
 
 
 def _columns(some: list[StoredPost]) -> Columns:
     batch, languages = tokenize([post.text for post in some]), language_numbers([post.language for post in some])
-    columns = columns_of(batch, posts.ratings_of(some), [post.author for post in some], languages)
+    authors, fields, sources = zip(*((post.author, post.fields, post.source) for post in some), strict=True)
+    described = Posts(author=list(authors), fields=list(fields), source=list(sources))
+    columns = columns_of(batch, posts.ratings_of(some), described, languages)
     columns.identities["seq"] = [post.seq for post in some]
     return columns

@@ -28,4 +28,4 @@ def discover_phrases(db: Database) -> None:
         terms.save_phrases(db, tracked)
         counters.put(db, "phrases_found_at", total)
         if found.keys() - known.keys():
-            backlog.note(db, np.array(periods_with_posts(db, DAY, counters.get(db, "pruned_before"))), ("terms",))
+            backlog.note(db, np.array(periods_with_posts(db, DAY)), ("terms",))

@@ -6,10 +6,10 @@ from pathlib import Path
 from threading import Event
 from typing import Unpack
 
-from analyzers.errors import UsageError
 from streamer.ingest.formats import native
 from streamer.ingest.sources import SourceSettings, open_sources
-from streamer.model.events import Cursor, SourceBatch
+from streamer.ingest.sources.base import SavedCursors
+from streamer.model.events import SourceBatch
 from streamer.model.stopping import stop_on_error
 from streamer.rows import Totals
 from streamer.sinks.kafka import topic_writer
@@ -32,15 +32,13 @@ def publish(
 
     The other arguments are those of `Monitor.run`.
     """
-    if not topic.startswith("kafka://"):
-        raise UsageError("write the topic as kafka://host:port/topic")
     (opened,) = open_sources([source], settings, default_group="moodwatch-publish")
-    stop, totals, cursors = stop or Event(), Totals(), dict[str, Cursor]()
+    stop, totals, cursors = stop or Event(), Totals(), SavedCursors()
     with topic_writer(topic, settings.get("kafka") or {}, partitions) as writer, stop_on_error(stop):
-        for batch in filter(None, opened.batches(cursors.copy, stop)):
+        for batch in filter(None, opened.batches(cursors, stop)):
             writer.send(_records(batch))
             opened.stored(batch)
-            cursors |= {cursor.partition: cursor for _, cursor in batch.cursors}
+            cursors.by_partition |= {cursor.partition: cursor for _, cursor in batch.cursors}
             for reject in batch.rejects[: max(LOGGED_REJECTS - totals.rejected, 0)]:
                 log.warning("%s, at %d: %s", reject.source, reject.position, reject.reason)
             totals.posts += len(batch.posts)

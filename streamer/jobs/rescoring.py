@@ -1,7 +1,11 @@
 """Scores the stored posts again with other models."""
 
 from collections.abc import Callable
+from itertools import zip_longest
 
+import numpy as np
+
+from analyzers.series.columns import DAY, MINUTE, TALLY_BLOCK_SECONDS
 from analyzers.text.language import CODES
 from streamer.ingest.batches import ratings_of
 from streamer.jobs.alerts import AlertJob
@@ -9,39 +13,53 @@ from streamer.jobs.compaction import rebuild
 from streamer.jobs.terms import TermJob
 from streamer.model.batch_size import batch_slices
 from streamer.scoring.scorer import Scorer
-from streamer.store import counters, models, posts, segments
+from streamer.store import backlog, counters, models, posts, pruned, segments
 from streamer.store.database import Database
+from streamer.store.time_slices import periods_with_posts
 
 
 def rescore(db: Database, scorer: Scorer, on_progress: Callable[[int], None]) -> int:
-    """Alerts pause meanwhile, since a store that is half rescored would look like a shift in mood."""
-    done = 0
+    """Goes through the posts in order of time. Alerts wait meanwhile.
+
+    Where new scores meet old, each transaction leaves a change of model, across which detectors compare nothing.
+    So if this is cut short, alerts go on at once and take the seam for no shift.
+    """
+    done = changed = reached = 0
     with db.job_lock("upkeep", wait=True), db.job_lock("alerts", wait=True):
         with db.writing():
-            model = models.number_of(db, scorer.description)
-            counters.put(db, "rescoring", 1)  # it keeps them paused if this is cut short
-        for header in segments.headers(db):
+            model, earlier_changes = models.number_of(db, scorer.description), set(models.changes(db))
+        headers = sorted(segments.headers(db), key=lambda header: header.first_time)
+        for header, following in zip_longest(headers, headers[1:]):
             with db.writing():
-                done += _rescore_segment(db, header, scorer, model)
+                count, changes = _rescore_segment(db, header, scorer, model)
+                done, changed, reached = done + count, changed + changes, max(reached, header.last_time + MINUTE)
+                if changed:
+                    models.set_changes(db, earlier_changes | {following.first_time if following else reached, reached})
+                    counters.put(db, "rescoring", 1)
             on_progress(done)
         with db.writing():
-            horizon = counters.get(db, "pruned_before")
-            models.forget_changes(db, horizon)
-            if horizon:
-                models.note_change(db, horizon)
+            models.set_changes(db, _changes_after(db, earlier_changes))
             counters.put(db, "model", model)
             counters.put(db, "rescoring", 0)
+            backlog.note(db, np.array(periods_with_posts(db, TALLY_BLOCK_SECONDS)[:1]), ("alerts",))
         AlertJob(db).revise()
     TermJob(db).finish()
     return done
 
 
-def _rescore_segment(db: Database, header: segments.SegmentHeader, scorer: Scorer, model: int) -> int:
-    kept = posts.by_seq(db, segments.Segment(db, header).seqs_within().tolist())
+def _changes_after(db: Database, earlier: set[int]) -> set[int]:
+    """The rollups of pruned days keep the scores that they had."""
+    horizon = int(pruned.days(db).max(initial=-DAY)) + DAY
+    return {at for at in earlier if at < horizon} | ({horizon} if horizon else set())
+
+
+def _rescore_segment(db: Database, header: segments.SegmentHeader, scorer: Scorer, model: int) -> tuple[int, int]:
+    """Returns its posts, and how many of their scores changed."""
+    kept, changed = posts.by_seq(db, segments.Segment(db, header).seqs_within().tolist()), 0
     for part in batch_slices(texts := [post.text for post in kept]):
         some = kept[part]
         analysis, old = scorer.analyzer.analyze(texts[part], [post.language for post in some]), posts.ratings_of(some)
         ratings = ratings_of(analysis, old["time"], old["repost"])
-        posts.rerate(db, some, ratings, CODES[analysis.languages].tolist(), model)
+        changed += posts.rerate(db, some, ratings, CODES[analysis.languages].tolist(), model)
     rebuild(db, [header])
-    return len(kept)
+    return len(kept), changed

@@ -7,7 +7,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from enum import Enum, auto
 from functools import partial
 from threading import Event
@@ -45,6 +45,9 @@ class Job:
         """Does all that is left, now that the sources have ended."""
         raise NotImplementedError
 
+    def close(self) -> None:
+        """Lets go of any connection."""
+
 
 class JobRunner:
     def __init__(self, db: Database, jobs: Sequence[Job], stop: Event) -> None:
@@ -55,15 +58,18 @@ class JobRunner:
     def running(self) -> Iterator[None]:
         """A thread ticks each job while the block runs. Then the jobs are finished."""
         ending = Event()
-        with ThreadPoolExecutor(len(self._jobs), "job") as threads:
-            loops = [threads.submit(self._repeat, job, ending) for job in self._jobs]
-            try:
-                yield
-            finally:
-                ending.set()
-        for loop in loops:
-            loop.result()
-        self.finish()
+        with ExitStack() as closing:
+            for job in self._jobs:
+                closing.callback(job.close)
+            with ThreadPoolExecutor(len(self._jobs), "job") as threads:
+                loops = [threads.submit(self._repeat, job, ending) for job in self._jobs]
+                try:
+                    yield
+                finally:
+                    ending.set()
+            for loop in loops:
+                loop.result()
+            self.finish()
 
     def finish(self) -> None:
         """Raises if a job could not finish, after the others have. A run that was stopped leaves the work for later."""

@@ -10,7 +10,7 @@ from streamer.jobs.pacing import Pacer
 from streamer.jobs.phrases import discover_phrases
 from streamer.jobs.runner import Job
 from streamer.queries.term_counts import count_periods
-from streamer.store import backlog, counters, terms
+from streamer.store import backlog, pruned, terms
 from streamer.store.backlog import Pending
 from streamer.store.database import Database
 from streamer.store.time_slices import grouped
@@ -38,8 +38,8 @@ class TermJob(Job):
 def count_pending(db: Database, before: int = 2**33, most_groups: int | None = None) -> None:
     """The latest days first, since those are what people are looking at. The caller holds the `terms` lock."""
     discover_phrases(db)
-    days, horizon = backlog.pending(db, "terms", before), counters.get(db, "pruned_before")
-    starts = [day.start for day in days if day.start >= horizon]
+    days = backlog.pending(db, "terms", before)
+    starts = sorted({day.start for day in days} - set(pruned.days(db).tolist()))
     groups = list(grouped(db, starts, DAY, GROUP_POSTS))[::-1][:most_groups]
     if len(groups) > 1 and most_groups is None:
         with ThreadPoolExecutor(2, "count") as threads:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -14,6 +13,11 @@ ACTIVE_SECONDS = 30  # a run reports on its cursors more often than this, so an 
 LIVE_DELAY_SECONDS = 15 * 60  # a feed is live if its posts arrive this soon after they were made
 
 
+Scalar = str | int | float | bool
+LAST_VERSION = 2**63 - 1
+REPOSTED_AUTHOR = "reposted_author"  # the field in which a platform names whose text a repost carries
+
+
 class Post(Struct, gc=False):
     text: str
     id: str = ""
@@ -22,11 +26,15 @@ class Post(Struct, gc=False):
     language: str = ""  # as the source states it
     repost_of: str = ""
     version: int = 0  # an edit has a higher one than the post that it replaces
-    alias: str = ""  # another id, which a deletion may use
+    alias: str = ""  # another name, which an edit or a deletion may use
+    url: str = ""
+    fields: dict[str, Any] | None = None  # the record's other columns; the decoder flattens them to scalars
+    source: str = ""  # the address of its file, topic or feed
+    is_undated: bool = False  # its record had no time, so `created_at` is when it arrived
 
 
 class Posts(Struct):
-    """Posts as a column for each field. Later stages work column by column, which is far quicker than post by post."""
+    """Posts as a column for each attribute. Later stages work column by column, which is far quicker."""
 
     text: list[str] = []
     id: list[str] = []
@@ -36,10 +44,14 @@ class Posts(Struct):
     repost_of: list[str] = []
     version: list[int] = []
     alias: list[str] = []
+    url: list[str] = []
+    fields: list[dict[str, Scalar] | None] = []
+    source: list[str] = []
+    is_undated: list[bool] = []
 
     @classmethod
     def of(cls, posts: Sequence[Post]) -> "Posts":
-        return cls(*(list(map(attrgetter(name), posts)) for name in cls.__struct_fields__))
+        return cls(*map(list, zip(*map(structs.astuple, posts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.text)
@@ -51,6 +63,9 @@ class Posts(Struct):
         if part.indices(len(self)) == (0, len(self), 1):
             return self
         return Posts(*(column[part] for column in structs.astuple(self)))
+
+    def at(self, rows: Sequence[int]) -> list[Post]:
+        return list(map(Post, *([column[row] for row in rows] for column in structs.astuple(self))))
 
     def extend(self, more: "Posts") -> None:
         for column, values in zip(structs.astuple(self), structs.astuple(more), strict=True):
@@ -64,8 +79,12 @@ class Labelled(NamedTuple):
     labels: Array  # indexes into LABELS
 
 
-class Deletion(Struct):
-    id: str
+class Deletion(Struct, omit_defaults=True):
+    id: str  # a post's id or alias
+    version: int = LAST_VERSION  # a table's row can be made again, and then has a later one
+    own_id: str = ""  # a row's id and text, where its event has them; store format 1 knew rows by these alone
+    text: str = ""
+    source: str = ""
 
 
 class Erasure(Struct):
@@ -76,6 +95,16 @@ class Erasure(Struct):
 
 
 Event = Post | Deletion | Erasure
+
+
+class FailedRecord(Reject):
+    """A reject, with all that it takes to read the record again."""
+
+    address: str = ""  # what its post's `source` would be
+    options: int = 0  # a checksum of the options that it failed with
+    timestamp: int = 0  # a Kafka record's, in milliseconds
+    key: bytes = b""
+    raw: bytes = b""  # the value, if it is not text
 
 
 class Cursor(Struct):
@@ -97,6 +126,10 @@ class Cursor(Struct):
         return now - self.seen_at < ACTIVE_SECONDS
 
     @property
+    def is_file(self) -> bool:
+        return bool(self.fingerprint) and not self.partition
+
+    @property
     def is_live(self) -> bool:
         """Whether its last posts arrived soon after they were made."""
         return 0 < self.arrived_at < self.event_time + LIVE_DELAY_SECONDS
@@ -110,8 +143,9 @@ class SourceBatch:
     withdrawn: Posts = field(default_factory=Posts)  # were read wrongly; unlike deleted ones, they may come again
     deletions: list[Deletion] = field(default_factory=list)
     erasures: list[Erasure] = field(default_factory=list)
-    rejects: list[Reject] = field(default_factory=list)
+    rejects: list[FailedRecord] = field(default_factory=list)
     cursors: list[tuple[int, Cursor]] = field(default_factory=list)  # each with its previous position
-    rereads: str = ""  # a source that is being read again from its start, so that its old rejects no longer stand
+    stale_rejects: tuple[str, int] | None = None  # a source whose records are being read again from this position on
+    was_in_format_1: bool = False  # store format 1 read these records, and kept their posts without fields
     lost: int = 0  # records that the source dropped before they could be read
     progress: float | None = None  # the share of the source that is read, if it has an end

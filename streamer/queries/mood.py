@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.columns import HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED
+from analyzers.series.columns import DAY, HOUR, LABELS, MINUTE, MOOD_COLUMNS, SCORE_UNIT, UNRATED
 from streamer.queries.timeline import Timeline
 from streamer.rows import Mood, moment
-from streamer.store import counters, mood
+from streamer.store import mood, pruned
 from streamer.store.database import Database
 
 if TYPE_CHECKING:
@@ -66,7 +66,9 @@ def means_in(sums: Array) -> list[float | None]:
 
 def mood_over_time(db: Database, query: "Query | None", timeline: Timeline) -> list[Mood]:
     sums = matching_sums(db, [query], timeline)[0] if query else feed_sums(db, timeline)
-    partial = timeline.partial | (bool(query) & (timeline.starts < counters.get(db, "pruned_before")))
+    days = pruned.days(db)  # a query cannot count their posts
+    has_pruned = days.searchsorted(timeline.edges[1:]) > days.searchsorted(timeline.edges[:-1] - DAY, "right")
+    partial = timeline.partial | (bool(query) & has_pruned)
     columns = zip(
         timeline.starts.tolist(),
         posts_in(sums).tolist(),

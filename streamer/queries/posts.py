@@ -17,8 +17,6 @@ from streamer.store.posts import StoredPost
 if TYPE_CHECKING:
     from analyzers.search.query import Query
 
-ROWS_A_FETCH = 5000
-
 
 def post_row(post: StoredPost) -> PostRow:
     return PostRow(
@@ -30,6 +28,9 @@ def post_row(post: StoredPost) -> PostRow:
         post.score,
         post.language,
         post.repost_of or None,
+        post.source_name or None,
+        post.url or None,
+        post.fields,
     )
 
 
@@ -50,9 +51,20 @@ def search(
                 found.append(np.array([event_keys(ratings, identities), identities["seq"]]))
                 if wanted:
                     found = [_newest(found, wanted)]
-    seqs = _newest(found, wanted)[1, page.offset :]
-    for first in range(0, len(seqs), ROWS_A_FETCH):
-        yield from map(post_row, posts.by_seq(db, seqs[first : first + ROWS_A_FETCH].tolist()))
+    yield from _rows(db, _newest(found, wanted)[1, page.offset :])
+
+
+def in_stored_order(db: Database, query: "Query | None", window: Window) -> Iterator[PostRow]:
+    """A segment at a time, so that memory does not grow with the result. Use it within `db.reading()`."""
+    for header in sorted(segments.headers(db, window.since, window.until), key=lambda header: header.first_seq):
+        segment = segments.Segment(db, header)
+        marked = segment.within(window.since, window.until) & (query.matches(segment) if query else True)
+        yield from _rows(db, np.sort(segment.identities["seq"][marked]))
+
+
+def _rows(db: Database, seqs: Array) -> Iterator[PostRow]:
+    for first in range(0, len(seqs), posts.ROWS_A_PAGE):
+        yield from map(post_row, posts.by_seq(db, seqs[first : first + posts.ROWS_A_PAGE].tolist()))
 
 
 def _newest(found: list[Array], most: int | None) -> Array:

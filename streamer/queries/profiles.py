@@ -13,6 +13,7 @@ from streamer.model.paging import Page
 from streamer.model.ranges import Window
 from streamer.queries.alerts import direction_name
 from streamer.queries.mood import mean_of
+from streamer.queries.parsing import unknown_fields
 from streamer.queries.posts import search
 from streamer.queries.related import RareTermError, related
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
@@ -85,5 +86,12 @@ def preview(db: Database, watch: Watch) -> Preview:
     alerts = sum(len(_changes(db, series, tally)) for series, tally in zip(every, tallies, strict=True))
     examples = list(search(db, parse(watch.query) if every[0].author else every[0].query, Window(), Page(5)))
     return Preview(
-        watch.query, int(whole["posts"].sum()), _daily(whole), _mean(whole), alerts, _wider(db, watch), examples
+        watch.query,
+        int(whole["posts"].sum()),
+        _daily(whole),
+        _mean(whole),
+        alerts,
+        _wider(db, watch),
+        examples,
+        unknown_fields(db, parse(watch.query)),
     )

@@ -15,8 +15,7 @@ MOST_STOPPED = 10  # of sources that no run is reading, only the latest are show
 def _partition(health: Health, now: float) -> Partition:
     cursor = health.cursor
     lag = None if cursor.latest is None else max(cursor.latest - cursor.position, 0)
-    is_finished_file = bool(cursor.fingerprint) and not cursor.partition and not cursor.behind
-    if is_finished_file or not cursor.is_active(now):
+    if (cursor.is_file and not cursor.behind) or not cursor.is_active(now):
         state = "stopped"
     elif cursor.problem:
         state = "failing"
@@ -57,7 +56,7 @@ def status(db: Database) -> Status:
     failing_jobs = job_failures.current(db)
     problems += [f"the {failure.job} job is failing: {failure.problem}" for failure in failing_jobs]
     if counters.get(db, "rescoring"):
-        problems.append("alerts are paused until `moodwatch rescore` has finished")
+        problems.append("a rescore is unfinished, so two models' scores are mixed; if it has stopped, run it again")
     watched = counters.get(db, "watched_until")
     return Status(
         posts=mood.total(db) - counters.get(db, "pruned"),

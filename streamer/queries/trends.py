@@ -17,7 +17,7 @@ from analyzers.text.tokenizer import tokenize
 from streamer.queries.mood import feed_sums, matching_sums, mean_of, posts_in
 from streamer.queries.timeline import Timeline
 from streamer.rows import Trend, moment
-from streamer.store import counters, terms
+from streamer.store import pruned, terms
 from streamer.store.database import Database
 
 MOST_TERMS, MOST_FORMS = 100, 64
@@ -43,7 +43,9 @@ def count_uses(
 ) -> Uses:
     if len(wanted) > MOST_TERMS:
         raise MoodwatchError(f"that is {len(wanted)} terms; the limit is {MOST_TERMS}")
-    if queried := [term for term in wanted if re.search(r"\w\*|\b(OR|AND|NOT) |\b(author|lang):", term)]:
+    if queried := [
+        term for term in wanted if re.search(r"\w\*|\b(OR|AND|NOT) |\b(author|lang):|^[^\W\d][\w.]*:[^\s/]", term)
+    ]:
         raise MoodwatchError(
             f"{queried[0]!r:.60} is a query, and a term is a word or phrase; use `mood` for a query, or --merge-forms"
         )
@@ -64,8 +66,12 @@ def count_uses(
 
 def _add_pruned(db: Database, spellings: list[list[str]], timeline: Timeline, uses: Uses, *, reposts: bool) -> None:
     """Where posts are gone, whole UTC days are all there is. A day counts in the period that holds its noon."""
-    since, until = int(timeline.edges[0]), min(int(timeline.edges[-1]), counters.get(db, "pruned_before"))
-    for start, day in terms.days(db, since - DAY + 1, until):
+    gone = set(pruned.days(db).tolist())
+    for start, day in terms.days(
+        db, int(timeline.edges[0]) - DAY + 1, min(int(timeline.edges[-1]), max(gone, default=0) + 1)
+    ):
+        if start not in gone:
+            continue
         first, middle, last = timeline.periods_of(np.array([start, start + DAY // 2, start + DAY - 1]))
         touched = slice(max(first, 0), last + 1)
         uses.exact[:, touched] &= first == last

@@ -27,8 +27,8 @@ def _lines(alert: Alert) -> list[str]:
 
 
 def webhook_body(alert: Alert, event: str) -> bytes:
-    """Standard Webhooks asks for a type, a timestamp and data, in under 20 kB."""
-    examples = [structs.replace(post, text=post.text[:LONGEST_QUOTE]) for post in alert.examples]
+    """Standard Webhooks asks for a type, a timestamp and data, in under 20 kB. Fields may be private, and stay out."""
+    examples = [structs.replace(post, text=post.text[:LONGEST_QUOTE], fields={}) for post in alert.examples]
     data = structs.replace(alert, examples=examples, deliveries=[])
     return json.encode(
         {"type": f"alert.{event}", "timestamp": alert.ended_at if event == "ended" else alert.detected_at, "data": data}

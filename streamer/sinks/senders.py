@@ -5,12 +5,15 @@ import hmac
 import smtplib
 import ssl
 import time
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import httpx
 from msgspec import json
 
+from analyzers.errors import MoodwatchError
 from streamer.rows import Alert, PostRow, moment
 from streamer.sinks import messages
 from streamer.sinks.destinations import Destination, destinations_of
@@ -28,12 +31,12 @@ class SendError(Exception):
 
 
 def send(destination: Destination, alert: Alert, event: str, message_id: str) -> None:
-    (_mail if destination.kind == "email" else _post)(destination, alert, event, message_id)
+    {"email": _mail, "kafka": _produce}.get(destination.kind, _post)(destination, alert, event, message_id)
 
 
-def send_test_alert(*notify: Destination | str) -> dict[str, str | None]:
+def send_test_alert(*notify: Destination | str, kafka: Mapping[str, Any] | None = None) -> dict[str, str | None]:
     """Sends a made-up alert to each destination. Gives, by name, what went wrong, or None if it was delivered."""
-    return {destination.name: _send_test(destination) for destination in destinations_of(notify)}
+    return {destination.name: _send_test(destination) for destination in destinations_of(notify, kafka)}
 
 
 def _send_test(destination: Destination) -> str | None:
@@ -90,6 +93,17 @@ def _post(destination: Destination, alert: Alert, event: str, message_id: str) -
                 )
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise SendError(f"no answer ({type(error).__name__})") from None
+
+
+def _produce(destination: Destination, alert: Alert, event: str, message_id: str) -> None:  # noqa: ARG001
+    """A webhook's body, keyed by the alert so that its events stay in order."""
+    from streamer.sinks.kafka import topic_writer
+
+    try:
+        with topic_writer(destination.url, destination.kafka) as writer:
+            writer.send([(alert.id, messages.webhook_body(alert, event))])
+    except MoodwatchError as error:
+        raise SendError(str(error)) from None
 
 
 def _retry_after(response: httpx.Response) -> float:

@@ -45,6 +45,9 @@ class StoredAlert(NamedTuple):
         return Change(self.direction, *times, self.before, self.after, ended, self.outcome)
 
 
+_COLUMNS = ", ".join(StoredAlert._fields)
+
+
 def _alert(row: Row) -> StoredAlert:
     return StoredAlert._make((*row[:-1], json.decode(row[-1], type=Reasons)))
 
@@ -52,14 +55,14 @@ def _alert(row: Row) -> StoredAlert:
 def listed(db: Database, watch: str | None = None, since: int = 0, until: int = 2**33) -> list[StoredAlert]:
     """Those detected in the range, oldest first."""
     sql = (
-        "SELECT * FROM alerts WHERE watch = coalesce(CAST(? AS TEXT), watch) AND detected_at >= ? AND "
+        f"SELECT {_COLUMNS} FROM alerts WHERE watch = coalesce(CAST(? AS TEXT), watch) AND detected_at >= ? AND "
         "detected_at < ? ORDER BY detected_at, watch, measure, subject"
     )
     return [_alert(row) for row in db.rows(sql, watch, since, until)]
 
 
 def by_id(db: Database, alert_id: str) -> StoredAlert | None:
-    return next(map(_alert, db.rows("SELECT * FROM alerts WHERE id = ?", alert_id)), None)
+    return next(map(_alert, db.rows(f"SELECT {_COLUMNS} FROM alerts WHERE id = ?", alert_id)), None)
 
 
 def count_open(db: Database) -> int:
@@ -69,8 +72,8 @@ def count_open(db: Database) -> int:
 def save(db: Database, alert: StoredAlert) -> None:
     """An acknowledgement that came meanwhile is kept."""
     updates = ", ".join(f"{name} = excluded.{name}" for name in StoredAlert._fields[1:] if name != "acknowledged_at")
-    sql = f"INSERT INTO alerts VALUES ({', '.join('?' * len(alert))}) ON CONFLICT (id) DO UPDATE SET {updates}"
-    db.execute(sql, *alert[:-1], json.encode(alert.reasons).decode())
+    row = (*alert[:-1], json.encode(alert.reasons).decode())
+    db.insert("alerts", _COLUMNS, [row], f"(id) DO UPDATE SET {updates}")
 
 
 def remove(db: Database, ids: list[str]) -> None:

@@ -28,7 +28,8 @@ def note(db: Database, times: Array, jobs: tuple[Job, ...] = ("alerts", "terms")
         earliest = times[run_starts(times // PERIODS[job])].tolist()
         db.execute_many(
             """
-            INSERT INTO backlog VALUES (?, ?, ?, ?) ON CONFLICT (job, start) DO UPDATE SET version = excluded.version,
+            INSERT INTO backlog (job, start, earliest, version) VALUES (?, ?, ?, ?)
+            ON CONFLICT (job, start) DO UPDATE SET version = excluded.version,
             earliest = CASE WHEN excluded.earliest < backlog.earliest THEN excluded.earliest ELSE backlog.earliest END
             """,
             [(job, time - time % PERIODS[job], time, version) for time in earliest],

@@ -1,29 +1,42 @@
-"""Copies a whole store to another, of either kind."""
+"""Copies a whole store to another, of either kind. A copy that is cut short leaves nothing that looks like a store."""
 
+import shutil
 from pathlib import Path
 
 from analyzers.errors import MoodwatchError
-from streamer.store import counters, mood, open_store, schema
+from streamer.store import counters, is_postgres, mood, open_store, postgres_class
 from streamer.store.database import Database
-from streamer.store.posts import StoredPost
 
 
 def copy_store(source: Database, address: str) -> int:
-    """One snapshot is written in one transaction, so the copy is whole or empty. Returns its posts."""
-    if "://" not in address and Path(address).exists():
+    """Returns the copy's posts."""
+    if is_postgres(address):
+        with postgres_class()(address, create=True, migrate=False) as copy, copy.writing():
+            copy.migrate()
+            if counters.get(copy, "next_seq") or copy.value("SELECT 1 FROM watches LIMIT 1"):
+                raise MoodwatchError(f"{copy.name} holds a store already; name an empty database")
+            return _copy_tables(source, copy)
+    if (path := Path(address)).exists():
         raise MoodwatchError(f"{address} exists; name a new file")
-    with open_store(address, create=True) as copy:
-        if counters.get(copy, "next_seq") or copy.value("SELECT 1 FROM watches LIMIT 1"):
-            raise MoodwatchError(f"{copy.name} holds a store already; name an empty database")
-        with source.reading(), copy.writing():
-            copy.execute("DELETE FROM counters")
-            for table in schema.tables():
-                for rows in source.scan(table):
-                    if table == "posts":
-                        copy.insert_new(
-                            table,
-                            dict(zip((*StoredPost._fields, "version", "alias"), zip(*rows, strict=True), strict=True)),
-                        )
-                    else:
-                        copy.execute_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-            return mood.total(copy) - counters.get(copy, "pruned")
+    folder = path.with_name(f".{path.name}.partial")
+    shutil.rmtree(folder, ignore_errors=True)  # left by a backup that was killed
+    folder.mkdir(mode=0o700)
+    try:
+        with open_store(folder / "unfinished", create=True) as file, file.writing():
+            posts = _copy_tables(source, file)
+        (folder / "unfinished").rename(path)
+    finally:
+        shutil.rmtree(folder)
+    return posts
+
+
+def _copy_tables(source: Database, copy: Database) -> int:
+    copy.execute("DELETE FROM counters")
+    with source.reading():
+        for table, columns in copy.tables().items():
+            for rows in source.scan(table, columns):
+                if table == "posts":
+                    copy.insert_new(table, dict(zip(columns, zip(*rows, strict=True), strict=True)))
+                else:
+                    copy.insert(table, ", ".join(columns), rows)
+    return mood.total(copy) - counters.get(copy, "pruned")

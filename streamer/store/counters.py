@@ -15,11 +15,11 @@ Counter = Literal[
     "lost",
     "pruned",
     "too_old",
-    "pruned_before",
     "watched_until",
     "phrases_found_at",
     "model",
     "rescoring",
+    "format_1_seqs",
 ]
 
 
@@ -28,18 +28,13 @@ def get(db: Database, name: Counter) -> int:
 
 
 def put(db: Database, name: Counter, value: int) -> None:
-    db.execute(
-        "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value", name, value
-    )
+    db.insert("counters", "name, value", [(name, value)], "(name) DO UPDATE SET value = excluded.value")
 
 
 def add(db: Database, name: Counter, amount: int) -> None:
     if amount:
-        db.execute(
-            "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = counters.value "
-            "+ excluded.value",
-            name,
-            amount,
+        db.insert(
+            "counters", "name, value", [(name, amount)], "(name) DO UPDATE SET value = counters.value + excluded.value"
         )
 
 

@@ -1,6 +1,7 @@
 """How far each partition of each source has been read."""
 
 import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from msgspec import structs
@@ -10,6 +11,9 @@ from streamer.store.database import Database
 
 GAP_MEMORY_SECONDS = 7 * 86400  # the longest gap between arrivals decays over this time
 WARM_UP_ARRIVALS = 30  # before which the usual gap is unknown
+_COLUMNS = (
+    "source, part, position, fingerprint, latest, behind, event_time, arrived_at, seen_at, problem, moved_at, usual_gap"
+)
 
 
 class CursorConflictError(Exception):
@@ -23,7 +27,7 @@ class Health(NamedTuple):
 
 
 def health(db: Database) -> list[Health]:
-    rows = db.rows("SELECT * FROM cursors ORDER BY source, part")
+    rows = db.rows(f"SELECT {_COLUMNS} FROM cursors ORDER BY source, part")
     return [Health(structs.replace(Cursor(*row[:-2]), behind=bool(row[5])), *row[-2:]) for row in rows]
 
 
@@ -47,4 +51,23 @@ def move(db: Database, previous: int, cursor: Cursor) -> None:
         usual_gap = usual_gap + 1 if usual_gap < 0 else max(gap, usual_gap * (1 - gap / GAP_MEMORY_SECONDS))
     db.execute("DELETE FROM cursors WHERE source = ? AND part = ?", cursor.source, cursor.partition)
     values = [int(value) if isinstance(value, bool) else value for value in structs.astuple(cursor)]
-    db.execute("INSERT INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *values, moved_at, usual_gap)
+    db.insert("cursors", _COLUMNS, [(*values, moved_at, usual_gap)])
+
+
+def cluster_source(db: Database, cluster_id: str, address: str, topic_ids: Collection[str]) -> str:
+    """The source under which a Kafka cluster's cursors are kept: the address by which it was first reached.
+
+    Cursors of these topics that store format 1 kept under other addresses move to it.
+    """
+    source: str | None = db.value("SELECT source FROM clusters WHERE id = ?", cluster_id)
+    if source is None:
+        is_taken = db.value("SELECT 1 FROM clusters WHERE source = ?", address)
+        source = f"{address} ({cluster_id})" if is_taken else address
+        db.insert("clusters", "id, source", [(cluster_id, source)])
+    for cursor, _, _ in health(db):
+        if cursor.source != source and cursor.fingerprint.partition(" ")[0] in topic_ids:
+            own = saved(db, source).get(cursor.partition)
+            db.execute("DELETE FROM cursors WHERE source = ? AND part = ?", cursor.source, cursor.partition)
+            if not own or own.position < cursor.position:
+                move(db, own.position if own else 0, structs.replace(cursor, source=source))
+    return source

@@ -15,7 +15,7 @@ KEYS_A_STATEMENT = 500
 
 
 def rows_at_once(table: str) -> int:
-    return 20 if table in ("segments", "term_days") else 2000  # those have large rows
+    return 20 if table in ("segments", "term_days", "field_columns") else 2000  # those have large rows
 
 
 class StoreUnavailableError(MoodwatchError):
@@ -65,7 +65,11 @@ class Database(ABC):
     def rows(self, sql: str, *values: Any) -> list[Row]: ...
 
     @abstractmethod
-    def scan(self, table: str) -> Iterator[list[Row]]:
+    def tables(self) -> dict[str, list[str]]:
+        """Each table's columns, less the backend's record of its migrations."""
+
+    @abstractmethod
+    def scan(self, table: str, columns: Sequence[str]) -> Iterator[list[Row]]:
         """A whole table, a few rows at a time. Use it within `reading`."""
 
     @abstractmethod
@@ -76,8 +80,11 @@ class Database(ABC):
     def execute_many(self, sql: str, rows: Iterable[Sequence[Any]]) -> int: ...
 
     @abstractmethod
-    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any]]) -> int:
-        """The fast way in for many rows. It skips those that clash with a key, and returns how many went in."""
+    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any] | int]) -> int:
+        """The fast way in for many rows. It skips those that clash with a key, and returns how many went in.
+
+        The first column is a sequence. Any other may be a single number, which all the rows share.
+        """
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[None]:
@@ -92,8 +99,17 @@ class Database(ABC):
         """A lock across all processes; gives whether it was acquired. It is released if its process dies."""
 
     @abstractmethod
-    def checkpoint(self, *, now: bool = False) -> None:
-        """Keeps the database's own log bounded. With `now`, it is emptied of all that has been erased."""
+    def checkpoint(self) -> None:
+        """Keeps the database's own log bounded."""
+
+    @abstractmethod
+    def vacuum(self) -> None:
+        """Clears what has been deleted out of the database's files, as far as the backend allows."""
+
+    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]], on_conflict: str = "") -> int:
+        """`columns` are separated by commas, and `on_conflict` is what follows ON CONFLICT."""
+        sql = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * len(columns.split(',')))})"
+        return self.execute_many(f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql, rows)
 
     def value(self, sql: str, *values: Any) -> Any:
         """The first value of the first row, or None."""

@@ -6,8 +6,8 @@ from streamer.store.database import Database
 
 def number_of(db: Database, description: str) -> int:
     db.execute(
-        "INSERT INTO models SELECT coalesce(max(id), 0) + 1, CAST(? AS TEXT) FROM models WHERE true ON "
-        "CONFLICT DO NOTHING",
+        "INSERT INTO models (id, description) SELECT coalesce(max(id), 0) + 1, CAST(? AS TEXT) FROM models "
+        "WHERE true ON CONFLICT DO NOTHING",
         description,
     )
     return int(db.value("SELECT id FROM models WHERE description = ?", description))
@@ -23,8 +23,9 @@ def changes(db: Database) -> list[int]:
 
 
 def note_change(db: Database, at: int) -> None:
-    db.execute("INSERT INTO model_changes VALUES (?) ON CONFLICT DO NOTHING", at)
+    db.insert("model_changes", "at", [(at,)], "DO NOTHING")
 
 
-def forget_changes(db: Database, since: int) -> None:
-    db.execute("DELETE FROM model_changes WHERE at >= ?", since)
+def set_changes(db: Database, times: set[int]) -> None:
+    db.execute("DELETE FROM model_changes")
+    db.insert("model_changes", "at", [(at,) for at in times])

@@ -20,19 +20,24 @@ class OutboxMessage(NamedTuple):
     problem: str = ""
 
 
+_COLUMNS = ", ".join(OutboxMessage._fields)
+
+
 def queue(db: Database, alert: str, targets: list[str], event: str) -> None:
     messages = [OutboxMessage(alert, target, event, time.time(), time.time()) for target in targets]
-    db.execute_many("INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", messages)
+    db.insert("outbox", _COLUMNS, messages, "DO NOTHING")
 
 
 def messages(db: Database) -> list[OutboxMessage]:
-    return [OutboxMessage(*row) for row in db.rows("SELECT * FROM outbox ORDER BY queued_at, event DESC")]
+    return [OutboxMessage(*row) for row in db.rows(f"SELECT {_COLUMNS} FROM outbox ORDER BY queued_at, event DESC")]
 
 
 def next_for(db: Database, target: str) -> OutboxMessage | None:
     """A destination gets its messages in order, so that no alert ends before it has opened."""
     rows = db.rows(
-        "SELECT * FROM outbox WHERE target = ? AND state = ? ORDER BY queued_at, event DESC LIMIT 1", target, WAITING
+        f"SELECT {_COLUMNS} FROM outbox WHERE target = ? AND state = ? ORDER BY queued_at, event DESC LIMIT 1",
+        target,
+        WAITING,
     )
     return OutboxMessage(*rows[0]) if rows else None
 

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import repeat
 from typing import Any
 
 import psycopg
@@ -11,14 +12,22 @@ from psycopg.conninfo import conninfo_to_dict
 from analyzers.errors import MoodwatchError
 from streamer.store import counters, schema
 from streamer.store.database import Database, Row, StoreUnavailableError, rows_at_once
+from streamer.store.views import views
 
 # A frozen process must not hold the others up for good: the server ends its session, and its locks with it.
 FROZEN_WRITER_SECONDS, FROZEN_JOB_SECONDS = 20, 120
 _IDLE_LIMITS = ("idle_session_timeout", "idle_in_transaction_session_timeout")
+# Compressing these costs more than it saves.
+_UNCOMPRESSED = {
+    "segments": "ratings identities",
+    "postings": "postings keys names counts",
+    "field_columns": "posts codes keys numbers",
+}
 
 
 class Postgres(Database):
-    def __init__(self, url: str, *, create: bool) -> None:
+    def __init__(self, url: str, *, create: bool, migrate: bool = True) -> None:
+        """Without `migrate`, the database is left as it is."""
         super().__init__()
         try:
             parts = conninfo_to_dict(url)
@@ -26,7 +35,8 @@ class Postgres(Database):
             raise MoodwatchError("the store's URL cannot be read; write postgresql://user@host:port/database") from None
         self._url, self.name = url, f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
         try:
-            self._bring_up_to_date(create=create)
+            if migrate:
+                self._bring_up_to_date(create=create)
         except BaseException:
             self.close()
             raise
@@ -36,41 +46,43 @@ class Postgres(Database):
             self._url, autocommit=True, connect_timeout=5, client_encoding="utf8", application_name="moodwatch"
         )
 
-    def _version(self) -> int:
+    def version(self) -> int:
         is_ours = self.value("SELECT to_regclass('moodwatch_version') IS NOT NULL")
         return int(self.value("SELECT max(version) FROM moodwatch_version")) if is_ours else 0
 
     def _bring_up_to_date(self, *, create: bool) -> None:
-        if not (version := self._version()) and not create:
+        if not (version := self.version()) and not create:
             raise MoodwatchError(f"there is no store at {self.name}; make one with `moodwatch run`")
         schema.check_version(self.name, version)
-        if version == len(schema.MIGRATIONS):
-            return
+        if version < len(schema.MIGRATIONS):
+            self.migrate()
+
+    def migrate(self) -> None:
         with self.writing():
-            if not (version := self._version()) and self.value(
-                "SELECT count(*) FROM pg_tables WHERE schemaname = current_schema()"
-            ):
+            self.execute("SET LOCAL idle_in_transaction_session_timeout = 0")  # converting may have kernels to compile
+            if not (version := self.version()) and self._table_names():
                 raise MoodwatchError(
                     f"{self.name} is not a moodwatch store, and is not empty; give it a database of its own"
                 )
             self.execute("CREATE TABLE IF NOT EXISTS moodwatch_version (version INTEGER PRIMARY KEY)")
-            for number, migration in enumerate(schema.MIGRATIONS[version:], version + 1):
+            for number in range(version + 1, len(schema.MIGRATIONS) + 1):
                 # Text sorts by its bytes, as in SQLite, which is also the quickest.
-                for statement in schema.statements(
-                    migration.replace(" TEXT", ' TEXT COLLATE "C"'), key="BIGINT PRIMARY KEY", blob="BYTEA", keyed=""
-                ):
-                    self.execute(statement)
-                self.execute("INSERT INTO moodwatch_version VALUES (?)", number)
-            for column in (
-                "segments ALTER ratings",
-                "segments ALTER identities",
-                "postings ALTER postings",
-                "postings ALTER keys",
-                "postings ALTER names",
-                "postings ALTER counts",
-            ):
-                self.execute(f"ALTER TABLE {column} SET STORAGE EXTERNAL")  # compressing them costs more than it saves
+                schema.migrate(self, number, key="BIGINT PRIMARY KEY", text='TEXT COLLATE "C"', blob="BYTEA", keyed="")
+                self.insert("moodwatch_version", "version", [(number,)])
+            for table, columns in _UNCOMPRESSED.items():
+                for column in columns.split():
+                    self.execute(f"ALTER TABLE {table} ALTER {column} SET STORAGE EXTERNAL")
+            for name, query in views("to_timestamp({})", "CAST({} AS jsonb)").items():
+                self.execute(f"CREATE OR REPLACE VIEW {name} AS {query}")
             counters.ensure_store_id(self)
+
+    def _table_names(self) -> list[str]:
+        return [name for (name,) in self.rows("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")]
+
+    def tables(self) -> dict[str, list[str]]:
+        sql = "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped"
+        names = [name for name in self._table_names() if name != "moodwatch_version"]
+        return {name: [column for (column,) in self.rows(sql, name)] for name in names}
 
     @contextmanager
     def _cursor(self) -> Iterator[psycopg.Cursor[Row]]:
@@ -103,8 +115,8 @@ class Postgres(Database):
         with self._cursor() as cursor:
             return cursor.execute(sql.replace("?", "%s"), values).fetchall()
 
-    def scan(self, table: str) -> Iterator[list[Row]]:
-        self.execute(f"DECLARE scanning CURSOR FOR SELECT * FROM {table}")
+    def scan(self, table: str, columns: Sequence[str]) -> Iterator[list[Row]]:
+        self.execute(f"DECLARE scanning CURSOR FOR SELECT {', '.join(columns)} FROM {table}")
         # A prepared FETCH would keep the columns of the first table.
         yield from iter(lambda: self.rows(f"FETCH {rows_at_once(table)} FROM scanning -- {table}"), [])
         self.execute("CLOSE scanning")
@@ -118,14 +130,16 @@ class Postgres(Database):
             cursor.executemany(sql.replace("?", "%s"), rows)
             return max(cursor.rowcount, 0)
 
-    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any]]) -> int:
+    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any] | int]) -> int:
         """By COPY. That cannot skip a clash, so a batch that has one goes by way of a scratch table."""
         names = ", ".join(columns)
 
         def copy_into(target: str) -> int:
             with self._cursor() as cursor:
                 with cursor.copy(f"COPY {target} ({names}) FROM STDIN") as copy:
-                    for row in zip(*columns.values(), strict=True):
+                    for row in zip(
+                        *(repeat(one) if isinstance(one, int) else one for one in columns.values()), strict=False
+                    ):
                         copy.write_row(row)
                 return cursor.rowcount
 
@@ -137,7 +151,9 @@ class Postgres(Database):
             self.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS new_{table} (LIKE {table} INCLUDING DEFAULTS)")
             self.execute(f"TRUNCATE new_{table}")
             copy_into(f"new_{table}")
-            count = self.execute(f"INSERT INTO {table} SELECT * FROM new_{table} ORDER BY 1 ON CONFLICT DO NOTHING")
+            count = self.execute(
+                f"INSERT INTO {table} ({names}) SELECT {names} FROM new_{table} ORDER BY 1 ON CONFLICT DO NOTHING"
+            )
         self.execute("RELEASE SAVEPOINT copying")  # each one that stays holds a lock
         return count
 
@@ -187,10 +203,11 @@ class Postgres(Database):
                         self.execute(f"RESET {limit}")
                     self.execute(f"SELECT pg_advisory_unlock({_lock(job)})")
 
-    def checkpoint(self, *, now: bool = False) -> None:
+    def checkpoint(self) -> None:
         """The server bounds its own log."""
-        if now:
-            self.execute("VACUUM posts, postings, segments, term_days, rejects")
+
+    def vacuum(self) -> None:
+        self.execute("VACUUM posts, postings, segments, field_columns, term_days, rejects")
 
 
 def _lock(name: str) -> int:

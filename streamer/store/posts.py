@@ -1,20 +1,18 @@
-"""Posts. Whatever adds or removes one changes the rollups and the jobs' backlog with it."""
+"""Stored posts. Whatever removes or alters one changes the rollups, the jobs' backlog and the sinks' with it."""
 
-from collections.abc import Sequence
-from hashlib import blake2b
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import json
 
 from analyzers.arrays import Array
-from analyzers.series.columns import ABSENT, LABELS, RATING, SCORE_UNIT, UNRATED
-from analyzers.text.characters import composed
-from streamer.model.events import Posts
-from streamer.store import backlog, counters, mood, segments
+from analyzers.series.columns import LABELS, RATING, SCORE_UNIT, UNRATED
+from streamer.model.events import Scalar
+from streamer.store import backlog, mood, sinks
 from streamer.store.database import Database
-from streamer.store.segments import Columns
 
-ROW_NUMBER_DIGITS = 8
+ROWS_A_PAGE = 5000
 
 
 class StoredPost(NamedTuple):
@@ -26,21 +24,28 @@ class StoredPost(NamedTuple):
     language: str
     label: str
     score: float | None
-    model: int
     repost_of: str
+    version: int
+    alias: str
+    url: str
+    fields_json: str
+    source: str  # its address and name; empty for a post of store format 1
+    source_name: str
 
-
-class Scored(NamedTuple):
-    """A batch that is ready to store: the table's columns, less `seq`, and its segment."""
-
-    table: dict[str, Sequence[Any]]
-    columns: Columns
+    @property
+    def fields(self) -> dict[str, Scalar]:
+        fields: dict[str, Scalar] = json.decode(self.fields_json) if self.fields_json else {}
+        return fields
 
 
 # Rows share these objects, which spares making a new one for each post.
 _LABELS = np.array(LABELS, object)
 _SCORES = np.array([*(score / SCORE_UNIT for score in range(-SCORE_UNIT, SCORE_UNIT + 1)), None], object)
-_SELECT = f"SELECT {', '.join(StoredPost._fields)} FROM posts"
+_SELECT = """
+    SELECT seq, posts.id, created_at, author, text, language, label, score, repost_of, version, alias, url, fields,
+        coalesce(address, ''), coalesce(name, '')
+    FROM posts LEFT JOIN sources ON sources.id = posts.source
+"""
 
 
 def by_seq(db: Database, seqs: Sequence[int]) -> list[StoredPost]:
@@ -49,13 +54,39 @@ def by_seq(db: Database, seqs: Sequence[int]) -> list[StoredPost]:
     return [found[seq] for seq in seqs if seq in found]
 
 
+def with_ids(db: Database, ids: Iterable[str]) -> dict[str, StoredPost]:
+    return {row[1]: StoredPost(*row) for row in db.rows_among(f"{_SELECT} WHERE posts.id IN", list(ids))}
+
+
 def by_id(db: Database, ids: Sequence[str]) -> list[StoredPost]:
-    found = {row[1]: StoredPost(*row) for row in db.rows_among(f"{_SELECT} WHERE id IN", ids)}
+    """In the order asked for, less any that are gone."""
+    found = with_ids(db, ids)
     return [found[name] for name in ids if name in found]
+
+
+def with_aliases(db: Database, aliases: Iterable[str]) -> dict[str, StoredPost]:
+    found = map(StoredPost._make, db.rows_among(f"{_SELECT} WHERE alias <> '' AND alias IN", list(aliases)))
+    return {post.alias: post for post in found}
+
+
+def from_seq(db: Database, first: int, most: int = ROWS_A_PAGE) -> list[StoredPost]:
+    """In the order of storing."""
+    return [StoredPost(*row) for row in db.rows(f"{_SELECT} WHERE seq >= ? ORDER BY seq LIMIT ?", first, most)]
+
+
+def reposts(db: Database) -> Iterator[StoredPost]:
+    last = -1
+    while rows := db.rows(f"{_SELECT} WHERE seq > ? AND repost_of <> '' ORDER BY seq LIMIT ?", last, ROWS_A_PAGE):
+        yield from map(StoredPost._make, rows)
+        last = rows[-1][0]
 
 
 def texts(db: Database, seqs: Sequence[int]) -> list[str]:
     return [text for _, text in sorted(db.rows_among("SELECT seq, text FROM posts WHERE seq IN", seqs))]
+
+
+def encoded_fields(records: Sequence[dict[str, Scalar] | None]) -> list[str]:
+    return [json.encode(record).decode() if record else "" for record in records]
 
 
 def ratings_of(posts: Sequence[StoredPost]) -> Array:
@@ -73,154 +104,34 @@ def rating_columns(ratings: Array) -> dict[str, Sequence[Any]]:
     return {"label": _LABELS[ratings["label"]].tolist(), "score": _SCORES[scores].tolist()}
 
 
-def add(db: Database, scored: Scored) -> int:
-    """Stores the posts that are new, and returns how many were."""
-    table, (ratings, identities, blocks) = scored.table, scored.columns
-    ratings, identities = ratings.copy(), identities.copy()  # the transaction may be tried again
-    first = counters.take_seqs(db, len(ratings))
-    identities["seq"] = np.arange(first, first + len(ratings))
-    edited = _remove_edited(db, table)
-    inserted = db.insert_new("posts", {"seq": range(first, first + len(ratings)), **table})
-    if inserted < len(ratings):
-        inserted += _add_id_clashes(db, first, table)
-    refused = _refuse_deleted(db, first, ratings, identities)
-    if inserted - refused < len(ratings):
-        ratings["label"][_not_inserted(db, first, len(ratings))] = ABSENT
-    new = ratings[ratings["label"] != ABSENT]
-    segments.save(db, Columns(ratings, identities, blocks))
-    mood.add(db, new)
-    backlog.note(db, new["time"])
-    counters.add(db, "duplicates", len(ratings) - inserted)
-    counters.add(db, "late", max(int((new["time"] < counters.get(db, "watched_until")).sum()) - edited, 0))
-    return len(new) - edited
-
-
-def _not_inserted(db: Database, first: int, count: int) -> list[int]:
-    """The rows of the latest batch that are not in the table."""
-    kept = {seq - first for (seq,) in db.rows("SELECT seq FROM posts WHERE seq >= ?", first)}
-    return [row for row in range(count) if row not in kept]
-
-
-def _add_id_clashes(db: Database, first: int, table: dict[str, Sequence[Any]]) -> int:
-    """Many exports number their rows from 1. A post that shares only such a number with another gets a new id."""
-    ids = table["id"]
-    numbered = [
-        row for row in _not_inserted(db, first, len(ids)) if len(ids[row]) <= ROW_NUMBER_DIGITS and ids[row].isdecimal()
-    ]
-    stored = {post.id: post for post in by_id(db, [ids[row] for row in numbered])}
-    authors, renamed = table.get("author", [""] * len(ids)), {}
-    for row in numbered:
-        other, text, author = stored[ids[row]], table["text"][row], authors[row]
-        if (
-            other.text != text
-            and other.created_at != table["created_at"][row]
-            and (other.author != author or not author)
-        ):
-            renamed[row] = _suffixed_id(other.id, author, text)
-    columns = {name: [column[row] for row in renamed] for name, column in table.items()}
-    return db.insert_new("posts", columns | {"seq": [first + row for row in renamed], "id": [*renamed.values()]})
-
-
-def _suffixed_id(number: str, author: str, text: str) -> str:
-    return f"{number}-{blake2b(repr((author, text)).encode(), digest_size=6).hexdigest()}"
-
-
-def _remove_edited(db: Database, table: dict[str, Sequence[Any]]) -> int:
-    if "version" not in table:
-        return 0
-    versions = {name: version for name, version in zip(table["id"], table["version"], strict=True) if version}
-    stored = db.rows_among("SELECT seq, id, version FROM posts WHERE id IN", list(versions))
-    return remove(db, [seq for seq, name, version in stored if version < versions[name]])
-
-
-def _refuse_deleted(db: Database, first: int, ratings: Array, identities: Array) -> int:
-    """A deletion may arrive before its post, and a replay must not bring an erased author back."""
-    # Pruned posts leave no id behind, so one of their time cannot be told from a replay.
-    refused = (
-        db.execute("DELETE FROM posts WHERE seq >= ? AND created_at < ?", first, horizon)
-        if ratings["time"].min() < (horizon := counters.get(db, "pruned_before"))
-        else 0
-    )
-    counters.add(db, "too_old", refused)
-    if db.value("SELECT 1 FROM deleted_ids LIMIT 1"):
-        refused += db.execute(
-            "DELETE FROM posts WHERE seq >= ? AND EXISTS (SELECT 1 FROM deleted_ids AS d WHERE d.id IN "
-            "(posts.id, posts.alias))",
-            first,
-        )
-    if db.value("SELECT 1 FROM erased_authors LIMIT 1"):
-        for author, until in db.rows_among(
-            "SELECT author, at FROM erased_authors WHERE author IN", np.unique(identities["author"]).tolist()
-        ):
-            seqs = identities["seq"][(identities["author"] == author) & (ratings["time"] <= until)]
-            refused += db.execute_many("DELETE FROM posts WHERE seq = ?", [(seq,) for seq in seqs.tolist()])
-    return refused
-
-
-def remove(db: Database, seqs: Sequence[int]) -> int:
-    """Takes posts out of the table and of every count."""
-    posts = by_seq(db, seqs)
-    if posts:
-        ratings = ratings_of(posts)
+def remove(db: Database, posts: Iterable[StoredPost]) -> int:
+    """Takes posts out of the table and of every count. Returns how many."""
+    if distinct := list({post.seq: post for post in posts}.values()):
+        ratings = ratings_of(distinct)
         mood.add(db, ratings, sign=-1)
         backlog.note(db, ratings["time"])
-        drop(db, [post.seq for post in posts])
-    return len(posts)
-
-
-def withdraw(db: Database, earlier: Posts) -> None:
-    """Removes the stored posts that have these ids and texts."""
-    wanted = {}
-    for post in earlier:
-        text = composed(post.text)
-        wanted[post.id] = wanted[_suffixed_id(post.id, post.author, text)] = text
-    remove(db, [post.seq for post in by_id(db, list(wanted)) if post.text == wanted[post.id]])
+        sinks.note_changes(db, [post.id for post in distinct])
+        drop(db, [post.seq for post in distinct])
+    return len(distinct)
 
 
 def drop(db: Database, seqs: Sequence[int]) -> int:
     """Takes posts out of the table and the index, and leaves their rollups."""
     rows = [(seq,) for seq in seqs]
-    db.execute_many("INSERT INTO gone VALUES (?) ON CONFLICT DO NOTHING", rows)
+    db.insert("gone", "seq", rows, "DO NOTHING")
     return db.execute_many("DELETE FROM posts WHERE seq = ?", rows)
 
 
-def delete(db: Database, ids: Sequence[str]) -> None:
-    """Honours deletions, now and whenever the posts arrive."""
-    if ids:
-        db.execute_many("INSERT INTO deleted_ids VALUES (?) ON CONFLICT DO NOTHING", [(name,) for name in ids])
-        found = {
-            seq
-            for column in ("id", "alias <> '' AND alias")
-            for (seq,) in db.rows_among(f"SELECT seq FROM posts WHERE {column} IN", ids)
-        }
-        counters.add(db, "deleted", remove(db, sorted(found)))
-
-
-def erase_later(db: Database, authors: dict[int, int]) -> None:
-    """Notes whose posts must go, up to what time. Finding them takes a pass over the store, so a job does it."""
-    db.execute_many(
-        "INSERT INTO erased_authors VALUES (?, ?, 1) ON CONFLICT (author) DO UPDATE SET at = "
-        "excluded.at, pending = 1 WHERE excluded.at > erased_authors.at",
-        authors.items(),
-    )
-
-
-def pending_erasures(db: Database) -> dict[int, int]:
-    return dict(db.rows("SELECT author, at FROM erased_authors WHERE pending = 1"))
-
-
-def finish_erasures(db: Database, authors: dict[int, int], seqs: Sequence[int]) -> int:
-    db.execute_many("UPDATE erased_authors SET pending = 0 WHERE author = ? AND at = ?", authors.items())
-    counters.add(db, "deleted", removed := remove(db, seqs))
-    return removed
-
-
-def rerate(db: Database, posts: Sequence[StoredPost], ratings: Array, languages: Sequence[str], model: int) -> None:
-    columns = rating_columns(ratings)
+def rerate(db: Database, posts: Sequence[StoredPost], ratings: Array, languages: Sequence[str], model: int) -> int:
+    """Returns how many scores changed."""
+    columns, old = rating_columns(ratings), ratings_of(posts)
     rows = zip(
         columns["label"], columns["score"], languages, [model] * len(posts), (post.seq for post in posts), strict=True
     )
     db.execute_many("UPDATE posts SET label = ?, score = ?, language = ?, model = ? WHERE seq = ?", rows)
-    mood.add(db, ratings)
-    mood.add(db, ratings_of(posts), sign=-1)
-    backlog.note(db, ratings["time"])
+    changed = np.flatnonzero(ratings != old)
+    mood.add(db, ratings[changed])
+    mood.add(db, old[changed], sign=-1)
+    backlog.note(db, ratings["time"][changed])
+    sinks.note_changes(db, [posts[row].id for row in changed.tolist()])
+    return len(changed)

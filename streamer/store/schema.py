@@ -1,10 +1,9 @@
 """The tables. Each migration is a list of statements, and a store's version is how many it has had."""
 
-import re
-
 from analyzers.errors import MoodwatchError
+from streamer.store.database import Database
 
-# Never change a released migration: add another. {key}, {blob} and {keyed} are spelled by each backend.
+# Never change a released migration: add another. TEXT, {key}, {blob} and {keyed} are spelled by each backend.
 MIGRATIONS = [
     """
     CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL) {keyed};
@@ -79,13 +78,75 @@ MIGRATIONS = [
     ALTER TABLE cursors RENAME COLUMN mark TO fingerprint;
     CREATE TABLE job_failures (
         job TEXT PRIMARY KEY, problem TEXT NOT NULL, since BIGINT NOT NULL, tried_at BIGINT NOT NULL
-    ) {keyed}
+    ) {keyed};
+
+    CREATE TABLE sources (id {key}, address TEXT NOT NULL UNIQUE, name TEXT NOT NULL);
+    CREATE TABLE clusters (id TEXT PRIMARY KEY, source TEXT NOT NULL) {keyed};
+    ALTER TABLE posts ADD COLUMN source INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE posts ADD COLUMN url TEXT NOT NULL DEFAULT '';
+    ALTER TABLE posts ADD COLUMN fields TEXT NOT NULL DEFAULT '';
+    CREATE INDEX posts_by_time ON posts (created_at);
+    CREATE TABLE field_columns (
+        segment BIGINT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, place INTEGER NOT NULL, kinds INTEGER NOT NULL,
+        posts {blob} NOT NULL, codes {blob} NOT NULL, keys {blob} NOT NULL, numbers {blob} NOT NULL,
+        PRIMARY KEY (key, segment, name)
+    );
+    CREATE INDEX field_columns_by_segment ON field_columns (segment);
+    CREATE TABLE changed (seq {key});
+
+    CREATE TABLE shared_ids (id TEXT PRIMARY KEY) {keyed};
+    ALTER TABLE deleted_ids ADD COLUMN version BIGINT NOT NULL DEFAULT 9223372036854775807;
+    ALTER TABLE erased_authors ADD COLUMN has_texts INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE erased_texts (
+        author BIGINT, text_key BIGINT, at BIGINT NOT NULL, PRIMARY KEY (author, text_key)
+    ) {keyed};
+
+    ALTER TABLE rejects ADD COLUMN address TEXT NOT NULL DEFAULT '';
+    ALTER TABLE rejects ADD COLUMN options BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE rejects ADD COLUMN timestamp BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE rejects ADD COLUMN key {blob};
+    ALTER TABLE rejects ADD COLUMN raw {blob};
+    ALTER TABLE rejects ADD COLUMN rejected_at BIGINT;
+
+    CREATE TABLE minute_rollups (
+        start {key}, negative BIGINT NOT NULL, neutral BIGINT NOT NULL, positive BIGINT NOT NULL,
+        unrated BIGINT NOT NULL, reposts BIGINT NOT NULL, score BIGINT NOT NULL
+    );
+    CREATE TABLE hour_rollups (
+        start {key}, negative BIGINT NOT NULL, neutral BIGINT NOT NULL, positive BIGINT NOT NULL,
+        unrated BIGINT NOT NULL, reposts BIGINT NOT NULL, score BIGINT NOT NULL
+    );
+    INSERT INTO minute_rollups (start, negative, neutral, positive, unrated, reposts, score)
+        SELECT start, negative, neutral, positive, unrated, reposts, score FROM mood WHERE span = 60;
+    INSERT INTO hour_rollups (start, negative, neutral, positive, unrated, reposts, score)
+        SELECT start, negative, neutral, positive, unrated, reposts, score FROM mood WHERE span = 3600;
+    DROP TABLE mood;
+    CREATE TABLE watch_rollups (
+        watch TEXT, start BIGINT, negative BIGINT NOT NULL, neutral BIGINT NOT NULL, positive BIGINT NOT NULL,
+        unrated BIGINT NOT NULL, reposts BIGINT NOT NULL, score BIGINT NOT NULL, PRIMARY KEY (watch, start)
+    ) {keyed};
+    CREATE TABLE pruned_days (start {key});
+    INSERT INTO pruned_days (start) SELECT DISTINCT start / 86400 * 86400 FROM hour_rollups
+        WHERE start < (SELECT value FROM counters WHERE name = 'pruned_before');
+    DELETE FROM counters WHERE name = 'pruned_before';
+
+    CREATE TABLE sinks (
+        address TEXT PRIMARY KEY, topic_id TEXT NOT NULL, next_seq BIGINT NOT NULL, next_change BIGINT NOT NULL,
+        seen_at BIGINT NOT NULL
+    ) {keyed};
+    CREATE TABLE sink_changes (number {key}, id TEXT NOT NULL)
     """,
 ]
 
 
-def statements(migration: str, **spellings: str) -> list[str]:
-    return migration.format(**spellings).split(";")
+def migrate(db: Database, version: int, **spellings: str) -> None:
+    """Applies the migration that leads to this version, within the caller's transaction."""
+    for statement in MIGRATIONS[version - 1].replace(" TEXT", " {text}").format(**spellings).split(";"):
+        db.execute(statement)
+    if version == 2 and db.value("SELECT 1 FROM counters LIMIT 1"):  # a new store has nothing to convert
+        from streamer.store import format_1
+
+        format_1.convert(db)
 
 
 def check_version(name: str, version: int) -> None:
@@ -94,7 +155,3 @@ def check_version(name: str, version: int) -> None:
             f"{name} was written by a newer moodwatch (format {version}; "
             f"this one reads {len(MIGRATIONS)}); upgrade moodwatch"
         )
-
-
-def tables() -> list[str]:
-    return re.findall(r"CREATE TABLE (\w+)", "".join(MIGRATIONS))

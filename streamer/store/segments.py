@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, is_among
+from analyzers.search.fields import FieldColumn
 from analyzers.search.index import Index
 from analyzers.series.columns import ABSENT, IDENTITY, RATING
-from streamer.store import counters
+from streamer.store import counters, fields
 from streamer.store.database import Database, Row
 
 _BLOCK = "SELECT last_key, keys, counts, postings, names FROM postings WHERE segment = ?"
@@ -22,6 +23,15 @@ class Columns(NamedTuple):
     ratings: Array
     identities: Array
     blocks: list[Index]
+    fields: dict[str, FieldColumn]
+
+    def only(self, kept: Array) -> "Columns":
+        """With no trace of the posts that a mask leaves out."""
+        if kept.all():
+            return self
+        blocks = list(Index.joined(self.blocks).only(kept).blocks())
+        own = {name: column.only(kept) for name, column in self.fields.items()}
+        return Columns(self.ratings[kept], self.identities[kept], blocks, own)
 
 
 class SegmentHeader(NamedTuple):
@@ -31,7 +41,7 @@ class SegmentHeader(NamedTuple):
     first_time: int
     last_time: int
     size: int
-    present: int  # posts that were new when it was stored
+    present: int  # less than the size only in store format 1, whose segments held duplicates too
 
 
 @dataclass
@@ -63,6 +73,13 @@ class Segment:
         sql = "SELECT seq FROM gone WHERE seq BETWEEN ? AND ? ORDER BY seq"
         return [seq for (seq,) in self.db.rows(sql, self.header.first_seq, self.header.last_seq)]
 
+    @cached_property
+    def changed(self) -> list[int]:
+        """Posts that have been given their fields since it was stored."""
+        sql = "SELECT seq FROM changed WHERE seq BETWEEN ? AND ?"
+        seqs = np.array([seq for (seq,) in self.db.rows(sql, self.header.first_seq, self.header.last_seq)], np.int64)
+        return list(map(int, np.intersect1d(seqs, self.identities["seq"])))
+
     def within(self, since: int = 0, until: int = 2**32) -> Array:
         """Marks the posts that are still there and lie in the range."""
         is_whole = self.header.present == self.size and not self._removed
@@ -73,6 +90,9 @@ class Segment:
 
     def seqs_within(self, since: int = 0, until: int = 2**32) -> Array:
         return np.asarray(self.identities["seq"][self.within(since, until)])
+
+    def field(self, key: str) -> list[FieldColumn]:
+        return fields.columns(self.db, self.header.id, key)
 
     def index(self, key_ranges: list[tuple[int, int]]) -> Index:
         blocks: dict[int, Row] = {}
@@ -102,48 +122,36 @@ def overlapping(db: Database, since: int = 0, until: int = 2**33) -> Iterator[Se
 
 
 def save(db: Database, columns: Columns) -> None:
-    ratings, seqs, number = columns.ratings, columns.identities["seq"], counters.take_seqs(db, 1)
-    times = ratings["time"][ratings["label"] != ABSENT]
-    if not len(times):
+    if not (size := len(columns.ratings)):
         return
-    header = SegmentHeader(
-        number, int(seqs.min()), int(seqs.max()), int(times.min()), int(times.max()), len(ratings), len(times)
-    )
-    db.execute(
-        "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *header,
-        ratings.tobytes(),
-        columns.identities.tobytes(),
-    )
-    db.execute_many(
-        "INSERT INTO postings VALUES (?, ?, ?, ?, ?, ?)",
-        [
-            (
-                number,
-                int(block.keys[-1]),
-                block.keys.tobytes(),
-                block.counts.tobytes(),
-                block.postings.tobytes(),
-                block.names,
-            )
-            for block in columns.blocks
-        ],
-    )
+    times, seqs, number = columns.ratings["time"], columns.identities["seq"], counters.take_seqs(db, 1)
+    header = SegmentHeader(number, int(seqs.min()), int(seqs.max()), int(times.min()), int(times.max()), size, size)
+    row = (*header, columns.ratings.tobytes(), columns.identities.tobytes())
+    db.insert("segments", ", ".join((*SegmentHeader._fields, "ratings", "identities")), [row])
+    blocks = [
+        (number, int(keys[-1]), keys.tobytes(), counts.tobytes(), postings.tobytes(), names)
+        for keys, counts, postings, names in columns.blocks
+    ]
+    db.insert("postings", "segment, last_key, keys, counts, postings, names", blocks)
+    fields.save(db, number, columns.fields)
 
 
 def replace(db: Database, old: list[Segment], new: list[Columns]) -> None:
-    """The new segments hold those posts of the old that were there when they were read."""
-    seqs = np.concatenate([segment.identities["seq"][segment.ratings["label"] == ABSENT] for segment in old])
-    db.execute_many("DELETE FROM gone WHERE seq = ?", [(seq,) for seq in seqs.tolist()])
-    for table, column in (("segments", "id"), ("postings", "segment")):
+    """The new segments hold the posts of the old as they were when their `ratings` and `changed` were read."""
+    removed = np.concatenate([segment.identities["seq"][segment.ratings["label"] == ABSENT] for segment in old])
+    db.execute_many("DELETE FROM gone WHERE seq = ?", [(seq,) for seq in removed.tolist()])
+    db.execute_many("DELETE FROM changed WHERE seq = ?", [(seq,) for segment in old for seq in segment.changed])
+    for table, column in (("segments", "id"), ("postings", "segment"), ("field_columns", "segment")):
         db.execute_many(f"DELETE FROM {table} WHERE {column} = ?", [(segment.header.id,) for segment in old])
     for columns in new:
         save(db, columns)
 
 
-def with_removed_posts(db: Database) -> list[SegmentHeader]:
-    """Segments whose index may still hold the words of deleted posts."""
-    found = db.rows(
-        "SELECT id FROM segments WHERE EXISTS (SELECT 1 FROM gone WHERE seq BETWEEN first_seq AND last_seq)"
+def stale(db: Database) -> list[SegmentHeader]:
+    """Segments that may still hold the words of deleted posts, or lack fields that their posts have gained."""
+    within = "WHERE seq BETWEEN first_seq AND last_seq"
+    sql = (
+        f"SELECT id FROM segments WHERE EXISTS (SELECT 1 FROM gone {within}) OR EXISTS (SELECT 1 FROM changed {within})"
     )
-    return [header for header in headers(db) if (header.id,) in found]
+    found = {number for (number,) in db.rows(sql)}
+    return [header for header in headers(db) if header.id in found]

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 from analyzers.errors import MoodwatchError
 from streamer.store import counters, schema
 from streamer.store.database import Database, Row, StoreUnavailableError, rows_at_once
+from streamer.store.views import views
 
 if TYPE_CHECKING:
+    import sqlite_utils
     from filelock import BaseFileLock
 
 APPLICATION_ID = 0x6D6F6F64  # "mood"
@@ -21,7 +23,7 @@ ROWS_A_STATEMENT = 1000
 WAL_BYTES = 64 << 20
 _TRANSIENT = {sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR}
 _PRAGMAS = f"""
-    PRAGMA synchronous = NORMAL;  -- a power cut may cost the last commits, but never part of one
+    PRAGMA synchronous = FULL;  -- a commit survives a power cut, since a pipe or a live feed cannot be read again
     PRAGMA temp_store = MEMORY;
     PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = {WAL_BYTES // 16384};
@@ -66,25 +68,30 @@ class SQLite(Database):
             with self.job_lock("migration", wait=True):
                 self._migrate()
 
-    def _migrate(self) -> None:
-        import sqlite_utils
+    def _utils(self) -> "sqlite_utils.Database":
+        import sqlite_utils  # it is slow to import, and reading needs none of it
 
-        self.execute("PRAGMA page_size = 16384")
-        db = sqlite_utils.Database(self.connection, execute_plugins=False)
-        with self._errors():
-            db.enable_wal()
-        migrations = sqlite_utils.Migrations("moodwatch")
-        for version, migration in enumerate(schema.MIGRATIONS, 1):
+        return sqlite_utils.Database(self.connection, execute_plugins=False)
+
+    def _migrate(self) -> None:
+        from sqlite_utils import Migrations
+
+        db, migrations = self._utils(), Migrations("moodwatch")
+        for version in range(1, len(schema.MIGRATIONS) + 1):
 
             @migrations(name=f"version {version}")
-            def _(db: sqlite_utils.Database, migration: str = migration) -> None:
-                for statement in schema.statements(
-                    migration, key="INTEGER PRIMARY KEY", blob="BLOB", keyed="WITHOUT ROWID"
-                ):
-                    db.execute(statement)
+            def _(_: object, version: int = version) -> None:
+                schema.migrate(
+                    self, version, key="INTEGER PRIMARY KEY", text="TEXT", blob="BLOB", keyed="WITHOUT ROWID"
+                )
 
-        with self.writing():
+        self.execute("PRAGMA page_size = 16384")
+        with self._errors():
+            db.enable_wal()
+        with self.writing(), self._errors():
             migrations.apply(db)
+            for name, query in views("strftime('%Y-%m-%dT%H:%M:%SZ', {}, 'unixepoch')", "{}").items():
+                db.create_view(name, query, replace=True)
             self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             counters.ensure_store_id(self)
 
@@ -107,9 +114,12 @@ class SQLite(Database):
             rows: list[Row] = self.connection.execute(sql, values).fetchall()
         return rows
 
-    def scan(self, table: str) -> Iterator[list[Row]]:
+    def tables(self) -> dict[str, list[str]]:
+        return {table.name: list(table.columns_dict) for table in self._utils().tables if table.name[0] != "_"}
+
+    def scan(self, table: str, columns: Sequence[str]) -> Iterator[list[Row]]:
         with self._errors():
-            cursor = self.connection.execute(f"SELECT * FROM {table}")
+            cursor = self.connection.execute(f"SELECT {', '.join(columns)} FROM {table}")
             yield from iter(lambda: cursor.fetchmany(rows_at_once(table)), [])
 
     def execute(self, sql: str, *values: Any) -> int:
@@ -120,18 +130,18 @@ class SQLite(Database):
         with self._errors():
             return max(int(self.connection.executemany(sql, rows).rowcount), 0)
 
-    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any]]) -> int:
+    def insert_new(self, table: str, columns: Mapping[str, Sequence[Any] | int]) -> int:
         """Many rows to a statement: SQLite then runs for long stretches without the GIL."""
-        width, count = len(columns), len(next(iter(columns.values())))
+        bound = [column for column in columns.values() if not isinstance(column, int)]
+        row = ", ".join(str(column) if isinstance(column, int) else "?" for column in columns.values())
+        width, count = len(bound), len(bound[0])
         self.execute("PRAGMA cache_size = -32000")  # random ids touch pages all over their index
         flat: list[Any] = [None] * (width * count)
-        for place, column in enumerate(columns.values()):
+        for place, column in enumerate(bound):
             flat[place::width] = column
         inserted = done = 0
         for size in (ROWS_A_STATEMENT, 30, 1):  # few shapes, so that each is prepared once
-            sql = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES " + ", ".join(
-                [f"({', '.join('?' * width)})"] * size
-            )
+            sql = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES " + ", ".join([f"({row})"] * size)
             starts = range(done, count - size + 1, size)
             if starts:
                 inserted += self.execute_many(sql, (flat[width * start : width * (start + size)] for start in starts))
@@ -194,23 +204,27 @@ class SQLite(Database):
         finally:
             lock.release()
 
-    def checkpoint(self, *, now: bool = False) -> None:
+    def checkpoint(self) -> None:
         """SQLite cannot reset its log while readers keep overlapping, so past a size a writer waits for them."""
         log = Path(f"{self.path}-wal")
-        size = log.stat().st_size if log.exists() else 0
-        if not now and size <= self._longest_log:
-            return
-        with self._write_lock():
-            is_blocked = not self._empty_log()
-        # A long reader such as a backup blocks it, and not every batch should wait for that.
-        self._longest_log = max(size + WAL_BYTES if is_blocked else 0, 3 * WAL_BYTES)
-        if is_blocked:
+        if (size := log.stat().st_size if log.exists() else 0) > self._longest_log:
+            # A long reader such as a backup blocks it, and not every batch should wait for that.
+            self._longest_log = max(0 if self._empty_log() else size + WAL_BYTES, 3 * WAL_BYTES)
+
+    def vacuum(self) -> None:
+        """`secure_delete` clears deleted rows, but not the copies that were left when pages were rearranged."""
+        with self._write_lock(), self._errors():
+            self.execute("PRAGMA temp_store = FILE")  # the whole store passes through it
+            self._utils().vacuum()
+            self.execute("PRAGMA temp_store = MEMORY")
+        if not self._empty_log():
             raise StoreUnavailableError(f"{self.name} is being read, so its log cannot be emptied")
 
     def _empty_log(self) -> bool:
         """In many short tries, since one long try can wait for ever behind readers that overlap."""
         self.value("PRAGMA busy_timeout = 200")
         try:
-            return any(not self.value("PRAGMA wal_checkpoint(TRUNCATE)") for _ in range(int(5 * BUSY_SECONDS)))
+            with self._write_lock():
+                return any(not self.value("PRAGMA wal_checkpoint(TRUNCATE)") for _ in range(int(5 * BUSY_SECONDS)))
         finally:
             self.value(f"PRAGMA busy_timeout = {int(1000 * BUSY_SECONDS)}")

@@ -10,6 +10,7 @@ from analyzers.vocabulary.phrases import Phrase
 from streamer.store.database import Database
 
 DAYS_A_QUERY = 32
+_COLUMNS = "start, floor, names, sums, hours"
 
 
 def save_day(db: Database, start: int, counts: TermCounts) -> None:
@@ -20,18 +21,16 @@ def save_day(db: Database, start: int, counts: TermCounts) -> None:
             counts.sums.astype("<i8").transpose(1, 2, 0).tobytes(),
             counts.hours.astype("<u4").tobytes(),
         )
-        db.execute(
-            "INSERT INTO term_days VALUES (?, ?, ?, ?, ?)",
-            start,
-            counts.floor,
-            *(zstandard.compress(blob, 1) for blob in blobs),
-        )
+        db.insert("term_days", _COLUMNS, [(start, counts.floor, *(zstandard.compress(blob, 1) for blob in blobs))])
 
 
 def days(db: Database, since: int, until: int) -> Iterator[tuple[int, TermCounts]]:
     """The days that start in the range and have posts, oldest first."""
     while rows := db.rows(
-        "SELECT * FROM term_days WHERE start >= ? AND start < ? ORDER BY start LIMIT ?", since, until, DAYS_A_QUERY
+        f"SELECT {_COLUMNS} FROM term_days WHERE start >= ? AND start < ? ORDER BY start LIMIT ?",
+        since,
+        until,
+        DAYS_A_QUERY,
     ):
         for start, floor, *blobs in rows:
             names, sums, hours = map(zstandard.decompress, blobs)
@@ -44,9 +43,12 @@ def days(db: Database, since: int, until: int) -> Iterator[tuple[int, TermCounts
 
 
 def phrases(db: Database) -> list[Phrase]:
-    return [Phrase(*row) for row in db.rows("SELECT * FROM phrases ORDER BY count * cohesion * cohesion DESC, term")]
+    return [
+        Phrase(*row)
+        for row in db.rows("SELECT term, count, cohesion FROM phrases ORDER BY count * cohesion * cohesion DESC, term")
+    ]
 
 
 def save_phrases(db: Database, found: list[Phrase]) -> None:
     db.execute("DELETE FROM phrases")
-    db.execute_many("INSERT INTO phrases VALUES (?, ?, ?)", found)
+    db.insert("phrases", "term, count, cohesion", found)

@@ -9,7 +9,7 @@ from analyzers.arrays import Array
 from analyzers.search.query import Query
 from analyzers.series.columns import HOUR, IDENTITY, LABELS, RATING, event_keys
 from analyzers.series.voices import voices
-from streamer.store import mood, segments
+from streamer.store import mood, pruned, segments
 from streamer.store.database import Database
 
 SLICE_POSTS = 300_000
@@ -67,9 +67,10 @@ def grouped(db: Database, starts: Sequence[int], span: int, most_posts: int) -> 
         first = last
 
 
-def periods_with_posts(db: Database, span: int, since: int) -> list[int]:
+def periods_with_posts(db: Database, span: int, since: int = 0) -> list[int]:
+    """Leaving out pruned days."""
     hours, _ = mood.sums(db, HOUR, since, 2**33)
-    return sorted(set((hours - hours % span).tolist()))
+    return sorted(set((hours - hours % span)[~pruned.includes(db, hours)].tolist()))
 
 
 def spread(count: int, most: int) -> Array:

@@ -28,14 +28,13 @@ def awaiting_backfill(db: Database) -> list[Watch]:
 def save(db: Database, watch: Watch, *, ready: bool) -> None:
     db.execute("DELETE FROM watches WHERE name = ?", watch.name)
     lists = (json.encode(names).decode() for names in (watch.muted, watch.targets))
-    db.execute(
-        "INSERT INTO watches VALUES (?, ?, ?, ?, ?, ?)", watch.name, watch.query, watch.false_alarms, *lists, int(ready)
-    )
+    row = (watch.name, watch.query, watch.false_alarms, *lists, int(ready))
+    db.insert("watches", "name, query, false_alarms, muted, targets, ready", [row])
 
 
 def forget_history(db: Database, name: str) -> None:
     db.execute("DELETE FROM outbox WHERE alert IN (SELECT id FROM alerts WHERE watch = ?)", name)
-    for table in ("alerts", "tallies"):
+    for table in ("alerts", "tallies", "watch_rollups"):
         db.execute(f"DELETE FROM {table} WHERE watch = ?", name)
 
 
@@ -56,7 +55,7 @@ def save_tally(db: Database, watch: str, subject: str, starts: list[int], tally:
         for start, (first, last) in zip(starts, bounds, strict=True)
         if last > first
     ]
-    db.execute_many("INSERT INTO tallies VALUES (?, ?, ?, ?)", rows)
+    db.insert("tallies", "watch, subject, start, minutes", rows)
 
 
 def tally(db: Database, watch: str, subject: str, since: int, until: int) -> Array:

@@ -83,9 +83,9 @@ class Cluster:
             with self.client(KafkaAdminClient) as admin:
                 yield admin
         except (KafkaError, OSError) as error:
-            raise MoodwatchError(self._cause(error)) from None
+            raise MoodwatchError(self.cause(error)) from None
 
-    def _cause(self, error: Exception) -> str:
+    def cause(self, error: Exception) -> str:
         timed_out = isinstance(error, KafkaTimeoutError)
         said = " ".join([*(_warnings.latest if timed_out else ()), str(error).lower()])
         if "authentication" in said:
@@ -97,6 +97,11 @@ class Cluster:
         if timed_out:
             return f"no answer from Kafka at {self.servers}; check the address, and --kafka security.protocol"
         return f"Kafka at {self.servers}: {error!s:.300}"
+
+
+def topic_id_of(topic: Mapping[str, Any]) -> str:
+    """From a topic's description. It is empty on brokers before 2.8, which have none."""
+    return name if (name := str(topic.get("topic_id") or "")).strip("0-") else ""
 
 
 def _setting(name: str, value: Any) -> tuple[str, Any]:

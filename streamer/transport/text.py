@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -17,6 +18,7 @@ from streamer.model.limits import LARGEST_RECORD
 READ_BYTES = 1 << 18  # small enough to be decoded within the processor's cache
 ZSTD_PIECE_BYTES = 512  # unpacks to 16 MiB at the most
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
+_INVALID_WORD = re.compile("(?:[\udc80-\udcff].?){4}|^\udcff\udcfe|^\udcfe\udcff")  # or UTF-16's byte-order mark
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive (unpack it), an Excel workbook (save it as CSV) or a model (use --model)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
@@ -66,19 +68,40 @@ def _unpacked_zstd(blocks: Iterable[bytes]) -> Iterator[bytes]:
         raise EOFError("it ends inside a frame")
 
 
+def _read_as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("windows-1252", _read_as_windows_1252)
+
+
+def _encoding_of(block: bytes) -> str:
+    """UTF-8, unless the block is mostly bytes that cannot be, in whole words. A few stray ones say nothing."""
+    text = block.decode("utf-8", "surrogateescape")
+    invalid, beyond_ascii = (
+        len(text) - len(block.decode("utf-8", "ignore")),
+        len(text) - len(text.encode("ascii", "ignore")),
+    )
+    if b"\0" not in block and not (invalid > beyond_ascii / 2 and _INVALID_WORD.search(text)):
+        return "utf-8"
+    import chardet
+
+    start = 0 if b"\0" in block else max(len(block) - len(block.lstrip(bytes(range(128)))) - 200, 0)
+    found = chardet.detect(block[start:], include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]
+    return found if found and codecs.lookup(found).name not in ("cp1252", "utf-8-sig") else "utf-8"
+
+
 def text_blocks(blocks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
-    """With every kind of line break made `\\n`. The first block that is not plain ASCII settles the encoding."""
+    """With every kind of line break made `\\n`. The first block that is not plain ASCII settles the encoding.
+
+    Bytes that are not valid UTF-8 are read as Windows-1252, so a file may be in either, or in a mix of the two.
+    """
     newlines, decoder = io.IncrementalNewlineDecoder(None, translate=True), None
     for block in blocks:
         if not decoder and (encoding or not block.isascii() or b"\0" in block):
-            import chardet
-
-            start = 0 if b"\0" in block else max(len(block) - len(block.lstrip(bytes(range(128)))) - 200, 0)
-            name = (
-                encoding
-                or chardet.detect(block[start:], include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]
-            )
-            decoder = codecs.getincrementaldecoder(name or "utf-8")("replace")
+            name = encoding or _encoding_of(block)
+            decoder = codecs.getincrementaldecoder(name)("windows-1252" if name == "utf-8" else "replace")
             yield newlines.decode(decoder.decode(block).removeprefix("\ufeff"))
         else:
             yield newlines.decode(decoder.decode(block) if decoder else block.decode())

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from analyzers.arrays import Array
-from analyzers.search.query import All, Any, Author, Not, Query, wanted
-from analyzers.search.query_parser import author_keys, parse
+from analyzers.search.query import Author, Query, wanted
+from analyzers.search.query_parser import parse, without_authors
 from analyzers.series.changes import Change, Detector, follow
 from analyzers.series.columns import DAY, MINUTE
 from analyzers.series.shifts import MoodDetector
@@ -60,15 +60,16 @@ def author_series(watch: Watch, author: Author) -> Series:
     return Series(watch, author.name.lower(), author, ("mood", "volume", "silence"))
 
 
+def query_of(watch: Watch) -> Query:
+    return without_authors(parse(watch.query), watch.muted)
+
+
 @lru_cache(maxsize=2000)
 def series_of(watch: Watch) -> list[Series]:
-    query = parse(watch.query)
+    query = query_of(watch)
     authors = {
         condition.key: author_series(watch, condition) for condition in wanted(query) if isinstance(condition, Author)
     }
-    if watch.muted:
-        muted = map(Author, watch.muted, author_keys(watch.muted).tolist())
-        query = All([query, Not(Any(list(muted)))])
     whole = Series(
         watch, "", query, ("mood", "volume", "silence") if watch.name == EVERYTHING.name else ("mood", "volume")
     )

@@ -6,18 +6,20 @@ from msgspec import Struct, convert
 
 from streamer.ingest.formats.dates import DateReader
 from streamer.ingest.formats.errors import BadRecordError
-from streamer.ingest.formats.fields import Record
+from streamer.ingest.formats.generic import Record, getter
 from streamer.model.events import Deletion, Erasure, Event, Post
 
 POSTS = "app.bsky.feed.post"
 # The client dates a post. Outside this span around the server's time, the server's is taken.
 PLAUSIBLY_EARLY, PLAUSIBLY_LATE = 6 * 3600, 300
+_parent = getter(["parent.uri"], ())
 
 
 class _Post(Struct, rename="camel"):
     text: str = ""
     created_at: Any = None
     langs: list[str] | None = None
+    reply: Any = None
 
 
 class _Commit(Struct):
@@ -56,7 +58,12 @@ def _event(frame: _Frame, seen_at: int, dates: DateReader) -> Event | None:
         stated = 0
     plausible = (1 if is_edit else seen_at - PLAUSIBLY_EARLY) <= stated <= seen_at + PLAUSIBLY_LATE
     language = post.langs[0] if post.langs and len(post.langs) == 1 else ""
-    return Post(post.text, address, stated if plausible else seen_at, frame.did, language, version=seen_at * is_edit)
+    return Post(
+        *(post.text, address, stated if plausible else seen_at, frame.did, language),
+        version=seen_at * is_edit,
+        url=f"https://bsky.app/profile/{frame.did}/post/{commit.rkey}",
+        fields={"reply_to": _parent(post.reply)} if post.reply else None,
+    )
 
 
 def read_v1(record: Record, dates: DateReader) -> Event | None:

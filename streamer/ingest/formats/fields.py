@@ -1,136 +1,89 @@
-"""Records of no known platform, read by their usual field names or by the user's mapping."""
+"""A post's fields: the rest of its record, as scalars under dotted names."""
 
+import logging
 import re
-from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
+from fnmatch import fnmatchcase
+from functools import lru_cache
+from math import isfinite
 from typing import Any
 
-from streamer.ingest.formats.dates import DateReader
+from analyzers.search.fields import field_key
 from streamer.ingest.formats.errors import BadRecordError
-from streamer.model.events import Post
+from streamer.ingest.formats.payloads import storable
+from streamer.ingest.formats.records import ReadOptions
+from streamer.model.events import Scalar
+from streamer.model.limits import LONGEST_FIELD_NAME, MOST_FIELDS
 
-Record = dict[str, Any]
+_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,14})|-?[0-9]{1,15}\.[0-9]{1,17}")
 
-# Best first, as `plain` spells them.
-USUAL_NAMES = {
-    "text": (
-        "text fulltext tweettext posttext messagetext commenttext reviewtext textoriginal textdisplay "
-        "rawcontent tweetcontent postcontent body content message tweet comment review post caption "
-        "sentence feedback tweets comments snippet"
-    ),
-    "id": "idstr id tweetid postid statusid commentid messageid reviewid uuid guid",
-    "created_at": (
-        "createdat created createdutc createdtime tweetcreated timestamp timestampms datetime date "
-        "publishedat published postedat posted time ts"
-    ),
-    "author": (
-        "author username screenname userscreenname authorname user handle authorid userid from sender account name"
-    ),
-    "language": "language lang languagecode",
-    "repost_of": "repostof retweetof retweetedstatusid retweetid",
-    "label": "label sentiment polarity class",
-}
-_NAMES = {field: names.split() for field, names in USUAL_NAMES.items()}
-_ABOUT_TIME = re.compile("date|time|created|posted|published|^when$|^day$")
-_ABOUT_ANOTHER_TIME = re.compile(
-    "update|edit|modif|user|author|account|join|zone|birth|times$|sentiment|candidate|validate"
-)
-# How exports write an empty cell.
-PLACEHOLDERS = frozenset(("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"))
-NO_REPOST = PLACEHOLDERS | {"0", "false", "False", "FALSE"}
-_ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")  # what a spreadsheet makes of a long number
+log = logging.getLogger(__name__)
 
 
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
+def typed(cell: Any) -> Any:
+    """A cell that is a number becomes one, if it would be written back the same. A code such as 007 stays text."""
+    if type(cell) is not str or not _NUMBER.fullmatch(cell):
+        return cell
+    if "." not in cell:
+        return int(cell)
+    return number if str(number := float(cell)) == cell else cell
 
 
-def match_fields(names: Sequence[str], mapping: Mapping[str, str]) -> dict[str, list[str]]:
-    """Which of a record's names hold each field. A time may be split over two."""
-    present = {plain(name): name for name in reversed(names)}
-    found = {field: [present[name] for name in usual if name in present][:1] for field, usual in _NAMES.items()}
-    if not found["created_at"]:
-        found["created_at"] = [
-            name for name in names if _ABOUT_TIME.search(plain(name)) and not _ABOUT_ANOTHER_TIME.search(plain(name))
-        ][:1]
-    elif found["created_at"] == [present.get("date")] and "time" in present:
-        found["created_at"].append(present["time"])
-    for field, path in mapping.items():
-        if field in found:
-            found[field] = (
-                [present.get(plain(path), path)] if plain(path) in present or path.split(".")[0] in names else []
-            )
-    return {field: paths for field, paths in found.items() if paths}
+def _flatten(record: dict[str, Any], prefix: str, flat: dict[str, Scalar]) -> dict[str, Scalar]:
+    """Lists and empty values are left out."""
+    if len(prefix) > LONGEST_FIELD_NAME:
+        raise _long_name(prefix)
+    for name, value in record.items():
+        kind = type(value)
+        if kind is str:
+            if value and not value.isspace():
+                flat[prefix + name] = value if value.isprintable() else storable(value)
+        elif kind is int or kind is bool or (kind is float and isfinite(value)):
+            flat[prefix + name] = value
+        elif kind is dict:  # our own exports nest the fields, under a name that is not theirs
+            _flatten(value, "" if name == "fields" and not prefix else f"{prefix}{name}.", flat)
+    return flat
 
 
-def getter(paths: list[str], names: Sequence[str]) -> Callable[[Record], Any]:
-    """Reads one field of records that have these names."""
-    if len(paths) == 2:
-        date, time = paths
-        return lambda record: (
-            record[date] if ":" in str(record[date]) else f"{record[date] or ''} {record[time] or ''}".strip()
+def _long_name(name: str) -> BadRecordError:
+    return BadRecordError(f"the name of the field {name:.40}… is longer than {LONGEST_FIELD_NAME} characters")
+
+
+class FieldChooser:
+    def __init__(self, options: ReadOptions) -> None:
+        self._keep, self._drop = (
+            {pattern: "*".join(field_key(f"a{part}a")[1:-1] for part in pattern.split("*")) for pattern in patterns}
+            for patterns in (options.keep_fields, options.drop_fields)
         )
-    if paths[0] in names:
-        return itemgetter(paths[0])
-    steps = paths[0].split(".")
+        self._renaming = lru_cache(maxsize=1000)(self._kept_names)
+        self._has_checked = False
 
-    def follow(value: Any) -> Any:
-        for name in steps:
-            if isinstance(value, list) and name.isdecimal():
-                value = value[int(name)] if int(name) < len(value) else None
-            else:
-                value = value.get(name) if isinstance(value, dict) else None
-        return value
+    def __call__(self, record: dict[str, Any]) -> dict[str, Scalar]:
+        flat = _flatten(record, "", {})
+        renaming = self._renaming(tuple(flat))
+        return flat if renaming is None else {new: flat[old] for old, new in renaming.items()}
 
-    return follow
+    def _kept_names(self, names: tuple[str, ...]) -> dict[str, str] | None:
+        """Each with its storable spelling; None if all stay as they are."""
+        self._warn_of_misspelling(names)
+        kept = {
+            name: storable(name)
+            for name in names
+            if (not self._keep or any(_matches(name, key) for key in self._keep.values()))
+            and not any(_matches(name, key) for key in self._drop.values())
+        }
+        if len(kept) > MOST_FIELDS:
+            raise BadRecordError(f"the record has over {MOST_FIELDS:,} fields; choose some with --keep-field")
+        if len(longest := max(kept, key=len, default="")) > LONGEST_FIELD_NAME:
+            raise _long_name(longest)
+        return None if tuple(kept.values()) == names else kept
+
+    def _warn_of_misspelling(self, names: tuple[str, ...]) -> None:
+        for pattern, key in () if self._has_checked else (self._keep | self._drop).items():
+            if not any(_matches(name, key) for name in names):
+                log.warning("the first record has no field %s, among %.200s", pattern, ", ".join(names))
+        self._has_checked = True
 
 
-def _label(value: object) -> str:
-    """An id or a name, which may be a number, or an object that has one."""
-    if isinstance(value, dict):
-        paths = match_fields(list(value), {})
-        named = paths.get("author") or paths.get("id") or list(value)[:1]
-        return _label(value[named[0]]) if named else ""
-    if isinstance(value, list):
-        return _label(value[0]) if value else ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    return "" if value is None or value is False else str(value)
-
-
-def field_reader(paths: dict[str, list[str]], names: Sequence[str], dates: DateReader) -> Callable[[Record], Post]:
-    text_of, id_of, time_of, author_of, language_of, repost_of = (
-        getter(paths[field], names) if field in paths else None
-        for field in ("text", "id", "created_at", "author", "language", "repost_of")
-    )
-    assert text_of
-
-    def read(record: Record) -> Post:
-        text = text_of(record)
-        if type(text) is not str:
-            if text is not None and type(text) not in (int, float):
-                raise BadRecordError(f"{paths['text'][0]} is not text")
-            text = _label(text)
-        if not text or text.isspace():
-            raise BadRecordError("no text")
-        post = Post(text)
-        if id_of:
-            value = id_of(record)
-            value = (value if type(value) is str else _label(value)).strip()
-            if value.endswith(".0") and value[:-2].isdecimal():  # a column with a gap, saved by pandas
-                value = value[:-2]
-            post.id = "" if value in PLACEHOLDERS or ("+" in value and _ROUNDED_ID.fullmatch(value)) else value
-        if time_of:
-            post.created_at = dates.seconds(time_of(record))
-        if author_of:
-            value = author_of(record)
-            value = (value if type(value) is str else _label(value)).strip()
-            post.author = "" if value in PLACEHOLDERS else value
-        if language_of:
-            post.language = _label(language_of(record))
-        if repost_of:
-            value = _label(repost_of(record)).strip()
-            post.repost_of = "" if value in NO_REPOST else value
-        return post
-
-    return read
+def _matches(name: str, pattern: str) -> bool:
+    """A name also stands for the fields nested under it."""
+    return fnmatchcase(key := field_key(name), pattern) or fnmatchcase(key, f"{pattern}.*")

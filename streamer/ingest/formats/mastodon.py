@@ -2,12 +2,13 @@
 
 import html
 import re
+from typing import Any
 
 from msgspec import Struct, convert, json
 
 from streamer.ingest.formats.dates import DateReader
-from streamer.ingest.formats.fields import Record
-from streamer.model.events import Deletion, Event, Post
+from streamer.ingest.formats.generic import Record
+from streamer.model.events import REPOSTED_AUTHOR, Deletion, Event, Post
 
 # Mastodon cleans a status down to a few well-formed tags, so patterns will do, and are quicker than a parser.
 _BREAK = re.compile(r"<br ?/?>|</(?:p|li|blockquote|pre)>")
@@ -16,6 +17,8 @@ _TAG = re.compile(r"<[^<>]*>")
 
 class _Account(Struct):
     acct: str = ""
+    bot: Any = None
+    followers_count: Any = None
 
 
 class _Status(Struct):
@@ -27,6 +30,11 @@ class _Status(Struct):
     edited_at: str | None = None
     spoiler_text: str | None = None
     language: str | None = None
+    url: Any = None
+    in_reply_to_id: Any = None
+    favourites_count: Any = None
+    reblogs_count: Any = None
+    replies_count: Any = None
     reblog: "_Status | None" = None
 
 
@@ -48,6 +56,16 @@ def _post(status: _Status, dates: DateReader, server: str) -> Post:
         repost_of=(original.uri or _local_id(server, original.id)) if status.reblog else "",
         version=dates.seconds(status.edited_at),
         alias=alias,
+        url=original.url if isinstance(original.url, str) else "",
+        fields={
+            "likes": status.favourites_count,
+            "reposts": status.reblogs_count,
+            "replies": status.replies_count,
+            "followers": status.account.followers_count,
+            "bot": status.account.bot,
+            "reply_to": status.in_reply_to_id and _local_id(server, status.in_reply_to_id),
+            REPOSTED_AUTHOR: status.reblog and status.reblog.account.acct,
+        },
     )
 
 

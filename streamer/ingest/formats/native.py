@@ -8,7 +8,7 @@ from msgspec import DecodeError, Meta, Struct, convert, json, structs
 
 from analyzers.series.columns import DAY
 from streamer.ingest.formats.dates import LATEST, DateReader
-from streamer.ingest.formats.fields import NO_REPOST, Record
+from streamer.ingest.formats.generic import NO_REPOST, Record
 from streamer.model.events import Deletion, Erasure, Event, Post, Posts
 from streamer.model.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
 
@@ -31,7 +31,7 @@ class _Plain(Struct, forbid_unknown_fields=True, gc=False):
 _decode_plain = json.Decoder(_Plain).decode
 
 
-def read_plain(values: Sequence[Any]) -> Posts | None:
+def read_plain(values: Sequence[Any], source: str) -> Posts | None:
     """The fast path, for a batch of plain posts that need no cleaning. None leaves it to the general decoder."""
     try:
         records = list(map(_decode_plain, values))
@@ -47,6 +47,10 @@ def read_plain(values: Sequence[Any]) -> Posts | None:
         repost_of=[record.repost_of for record in records],
         version=[0] * len(records),
         alias=[""] * len(records),
+        url=[""] * len(records),
+        fields=[None] * len(records),
+        source=[source] * len(records),
+        is_undated=[False] * len(records),
     )
     return posts if posts and max(map(len, values)) <= LARGEST_RECORD and _is_clean(posts) else None
 
@@ -67,10 +71,14 @@ def _is_clean(posts: Posts) -> bool:
 
 
 def encode(event: Event) -> bytes:
-    if isinstance(event, Deletion | Erasure):
-        return json.encode({MARKER: type(event).__name__.lower(), **structs.asdict(event)})
-    record = {name: value for name, value in structs.asdict(event).items() if value}
+    """The topic is the source of whatever is read from it, and its timestamp is the time of an undated post."""
+    record = {name: value for name, value in structs.asdict(event).items() if value and name != "source"}
+    if not isinstance(event, Post):
+        version = {"version": event.version} if isinstance(event, Deletion) else {}
+        return json.encode({MARKER: type(event).__name__.lower(), **record, **version})
     record["created_at"] = datetime.fromtimestamp(event.created_at, UTC)
+    if record.pop("is_undated", False):
+        del record["created_at"]
     return json.encode({MARKER: "post", **record} if event.version or event.alias else record)
 
 
@@ -80,6 +88,4 @@ def read(record: Record, dates: DateReader) -> Event:
     if record[MARKER] == "erasure":
         erasure = convert(record, Erasure)
         return Erasure(erasure.author, dates.seconds(erasure.at))
-    post = convert(record | {"created_at": dates.seconds(record.get("created_at"))}, Post)
-    post.version = min(max(post.version, 0), 2**32)
-    return post
+    return convert(record | {"created_at": dates.seconds(record.get("created_at"))}, Post)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 
 from streamer.ingest.formats import bluesky, mastodon, native, reddit, x
 from streamer.ingest.formats.dates import DateReader
-from streamer.ingest.formats.fields import Record
+from streamer.ingest.formats.generic import Record
 from streamer.model.events import Event
 
 Decoded = Event | list[Event] | None  # None for an event that is no post

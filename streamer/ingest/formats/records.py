@@ -1,14 +1,17 @@
 """Raw records, and the options for reading them."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, get_args
+
+from msgspec import json
 
 from analyzers.errors import UsageError
 from streamer.ingest.formats.dates import LATEST, DateOrder
 from streamer.model.zones import zone_of
 
-FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "label")
+FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "url", "label")
 
 
 class ReadSettings(TypedDict, total=False):
@@ -19,6 +22,8 @@ class ReadSettings(TypedDict, total=False):
     tz: str
     encoding: str | None
     plain_text: bool
+    keep_fields: Sequence[str]
+    drop_fields: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,19 @@ class ReadOptions:
     tz: str = "UTC"
     encoding: str | None = None
     plain_text: bool = False
+    keep_fields: tuple[str, ...] = ()  # of the user's own; with none named, all are kept
+    drop_fields: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "ReadOptions":
-        return cls(**{name: value for name, value in settings.items() if value is not None})
+        given = {name: value for name, value in settings.items() if value is not None}
+        for name in given.keys() & {"keep_fields", "drop_fields"}:
+            given[name] = (given[name],) if isinstance(given[name], str) else tuple(sorted(given[name]))
+        return cls(**given)
+
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32(json.encode(self, order="sorted"))
 
     def __post_init__(self) -> None:
         if unknown := self.fields.keys() - set(FIELDS):
@@ -60,6 +74,11 @@ class Records:
     partition: str = ""
     size: int = 0  # roughly how much text they took
     timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; only Kafka records have them
+    keys: Sequence[bytes | None] | None = None  # likewise
+
+    def __getitem__(self, part: slice) -> "Records":
+        """Of a file's records."""
+        return Records(self.values[part], self.positions[part], size=0 if part.start else self.size)
 
     def time_of(self, number: int) -> int:
         """Zero if the record has no usable timestamp."""

@@ -1,12 +1,14 @@
 """Reddit dumps: comments and submissions."""
 
 import html
+from math import isfinite
 from typing import Any
 
 from msgspec import Struct, convert, field
 
 from streamer.ingest.formats.dates import DateReader
-from streamer.ingest.formats.fields import Record
+from streamer.ingest.formats.fields import typed
+from streamer.ingest.formats.generic import Record
 from streamer.model.events import Deletion, Event, Post
 
 GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
@@ -21,6 +23,11 @@ class _Item(Struct):
     selftext: str | None = None
     edited: bool | float | None = None
     crosspost_parent: str | None = None
+    permalink: Any = None
+    subreddit: Any = None
+    score: Any = None
+    num_comments: Any = None
+    parent_id: Any = None
     meta: dict[str, Any] | None = field(default=None, name="_meta")
 
 
@@ -36,5 +43,12 @@ def read_item(record: Record, dates: DateReader) -> Event:
         dates.seconds(item.created_utc),
         item.author if item.author and item.author not in GONE else "",
         repost_of=f"reddit:{item.crosspost_parent}" if item.crosspost_parent else "",
-        version=min(max(int(item.edited or 0), 0), 2**32),
+        version=int(item.edited) if item.edited and isfinite(item.edited) else 0,
+        url=f"https://www.reddit.com{item.permalink}" if str(item.permalink).startswith("/") else "",
+        fields={
+            "subreddit": item.subreddit,
+            "likes": typed(item.score),
+            "replies": typed(item.num_comments),
+            "reply_to": item.parent_id and f"reddit:{item.parent_id}",
+        },
     )

@@ -1,12 +1,14 @@
 """X (Twitter): API v1.1, API v2 and account archives."""
 
 import html
+from typing import Any
 
 from msgspec import Struct, convert
 
 from streamer.ingest.formats.dates import DateReader
-from streamer.ingest.formats.fields import Record
-from streamer.model.events import Deletion, Event, Post
+from streamer.ingest.formats.fields import typed
+from streamer.ingest.formats.generic import Record
+from streamer.model.events import REPOSTED_AUTHOR, Deletion, Event, Post
 
 V2_FIELDS = (
     "edit_history_tweet_ids edit_history_post_ids referenced_tweets referenced_posts note_tweet note_post".split()
@@ -18,6 +20,8 @@ class _User(Struct):
     id: str | int = ""
     screen_name: str = ""
     username: str = ""
+    followers_count: Any = None
+    public_metrics: dict[str, Any] | None = None
 
 
 class _Text(Struct):
@@ -55,6 +59,10 @@ class _Tweet(Struct):
     edit_history_tweet_ids: tuple[str, ...] = ()
     edit_history_post_ids: tuple[str, ...] = ()
     edit_history: _Edits | None = None
+    favorite_count: Any = None
+    retweet_count: Any = None
+    public_metrics: dict[str, Any] | None = None
+    in_reply_to_status_id_str: Any = None
 
 
 class _Includes(Struct):
@@ -73,27 +81,39 @@ def _whole_text(tweet: _Tweet) -> str:
     return html.unescape(longer.full_text or longer.text or tweet.text)
 
 
-def _post(tweet: _Tweet, dates: DateReader, names: dict[str, str], included: dict[str, _Tweet]) -> Post:
+def _author(tweet: _Tweet, users: dict[str, _User]) -> _User:
+    return tweet.user or tweet.author or users.get(tweet.author_id) or _User(username=tweet.author_id)
+
+
+def _handle(user: _User) -> str:
+    return user.screen_name or user.username
+
+
+def _post(tweet: _Tweet, dates: DateReader, users: dict[str, _User], included: dict[str, _Tweet]) -> Post:
     """A retweet's own text may be cut short, so the original's is taken."""
-    original = tweet.retweeted_status
-    original_id = original.id_str or original.id if original else ""
-    for reference in tweet.referenced_tweets or tweet.referenced_posts:
-        if reference.type == "retweeted":
-            original, original_id = included.get(reference.id), reference.id
-    user, own_id = tweet.user or tweet.author, tweet.id_str or str(tweet.id)
+    references = {reference.type: reference.id for reference in tweet.referenced_tweets or tweet.referenced_posts}
+    original = tweet.retweeted_status or included.get(references.get("retweeted", ""))
+    original_id = references.get("retweeted") or (original and (original.id_str or original.id))
+    parent_id = references.get("replied_to") or tweet.in_reply_to_status_id_str
+    user, own_id, metrics = _author(tweet, users), tweet.id_str or str(tweet.id), tweet.public_metrics or {}
     # Each edit gets a new id; the first one names the post.
     edits = tweet.edit_history.edit_tweet_ids if tweet.edit_history else ()
     history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or edits or (own_id,)
     version = history.index(own_id) if own_id in history else 0
     return Post(
-        _whole_text(original or tweet),
-        f"x:{history[0]}",
-        dates.seconds(tweet.created_at),
-        user.screen_name or user.username if user else names.get(tweet.author_id, tweet.author_id),
-        tweet.lang or "",
+        *(_whole_text(original or tweet), f"x:{history[0]}", dates.seconds(tweet.created_at), _handle(user)),
+        language=tweet.lang or "",
         repost_of=f"x:{original_id}" if original_id else "",
         version=version,
         alias=f"x:{own_id}" if version else "",
+        url=f"https://x.com/i/status/{own_id}",
+        fields={
+            "likes": typed(metrics.get("like_count", tweet.favorite_count)),
+            "reposts": typed(metrics.get("retweet_count", tweet.retweet_count)),
+            "followers": (user.public_metrics or {}).get("followers_count", user.followers_count),
+            "reply_to": parent_id and f"x:{parent_id}",
+            REPOSTED_AUTHOR: original and _handle(_author(original, users)),
+        },
     )
 
 
@@ -104,10 +124,10 @@ def read_tweet(record: Record, dates: DateReader) -> Post:
 def read_response(record: Record, dates: DateReader) -> list[Event]:
     response = convert(record, _Response)
     includes = response.includes or _Includes()
-    names = {str(user.id): user.username for user in includes.users}
+    users = {str(user.id): user for user in includes.users}
     included = {str(tweet.id): tweet for tweet in includes.tweets or includes.posts}
     return [
-        _post(tweet, dates, names, included)
+        _post(tweet, dates, users, included)
         for tweet in (response.data if isinstance(response.data, list) else [response.data])
     ]
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 from analyzers.errors import MoodwatchError
 from streamer.ingest.formats.errors import BadRecordError
-from streamer.ingest.formats.fields import match_fields
+from streamer.ingest.formats.generic import match_fields
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.documents import ARCHIVE_START, document_records
 from streamer.ingest.framing.tables import SEPARATORS, TITLE_ROWS, cells, find_header, table_records
@@ -44,10 +44,9 @@ def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[R
         return _line_records(line_blocks(blocks))
     if ARCHIVE_START.match(head) or _ARRAY.match(head) or _opens_document(opening, first_lines):
         return document_records(blocks)
-    if (
-        opening.startswith("{")
-        or sum(line.startswith('{"') for line in first_lines) >= len([*filter(None, first_lines)]) / 2
-    ):
+    filled = [line.lstrip() for line in first_lines if line.strip()]
+    is_json = sum(line.startswith('{"') for line in filled) >= len(filled) / 2
+    if is_json or (opening.startswith("{") and (_TABLE_OR_JSON.search(name) or all(line[0] == "{" for line in filled))):
         return _line_records(line_blocks(blocks))
     if header := find_header(first_lines, lambda names: _header_score(names, options.fields)):
         if missing := options.fields.keys() - match_fields(header.names, options.fields).keys():

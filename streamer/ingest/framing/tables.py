@@ -92,7 +92,10 @@ def table_records(blocks: Iterable[list[str]], header: Header) -> Iterator[Recor
 
 
 def _distinct(names: list[str]) -> list[str]:
-    return [name if name not in names[:number] else f"{name} ({number + 1})" for number, name in enumerate(names)]
+    return [
+        f"{name or 'column'} ({number + 1})" if not name or name in names[:number] else name
+        for number, name in enumerate(names)
+    ]
 
 
 def _first_line_alone(lines: _Lines, separator: str) -> list[str]:

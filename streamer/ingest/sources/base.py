@@ -1,15 +1,15 @@
 """What the pipeline asks of a source."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
 
 from analyzers.errors import MoodwatchError
+from streamer.ingest.formats.records import ReadOptions
 from streamer.model.events import Cursor, SourceBatch
 
-SavedCursors = Callable[[], dict[str, Cursor]]  # the source's stored cursors, by partition
 LINGER_SECONDS = 0.1  # a transaction for each post of a steady trickle would waste the disk
 REPORT_SECONDS = 5  # a quiet source still reports this often, so that `status` can tell it from a dead one
 
@@ -22,8 +22,25 @@ class KafkaOptions:
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
 
 
+class SavedCursors:
+    """Where sources have been read to. This one keeps them in memory; the pipeline's asks the store."""
+
+    def __init__(self) -> None:
+        self.by_partition: dict[str, Cursor] = {}
+
+    def of(self, source: str) -> dict[str, Cursor]:  # noqa: ARG002
+        """By partition."""
+        return dict(self.by_partition)
+
+    def cluster_source(self, cluster_id: str, address: str, topic_ids: Collection[str]) -> str:  # noqa: ARG002
+        """The name of a Kafka cluster's cursors, which is the same by whichever address it is reached."""
+        return address
+
+
 class Source:
     name: str
+    options: ReadOptions
+    topics: Sequence[str] = ()  # their addresses; a topic's rejects are tried again when it is read with other options
     is_file = False  # files are read one after another, and all else side by side
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:

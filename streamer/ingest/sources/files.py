@@ -1,59 +1,80 @@
-"""A file, taken up where the last run left it if what was read then is still there."""
+"""A file, taken up where the last run left it.
 
+Since then it may have grown, which can complete a record that was half written; it may have been replaced; or the
+options for reading it may differ. Posts of records that no longer read as they did are withdrawn.
+"""
+
+import heapq
 import io
 import logging
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import compress, islice, pairwise, takewhile
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, BinaryIO
 
 from crc32c import crc32c
-from msgspec import Struct, json, structs
+from msgspec import Struct, convert, json, structs
 
 from analyzers.errors import MoodwatchError
-from streamer.ingest.formats.dates import DateReader, UnreadDates
+from streamer.ingest.formats.dates import UnreadDates
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
 from streamer.ingest.sources.base import SavedCursors, Source
-from streamer.model.events import Cursor, Deletion, SourceBatch
+from streamer.model.events import Cursor, SourceBatch
+from streamer.model.identity import file_scope
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
 from streamer.transport.text import READ_BYTES
+
+SAMPLED_IDS = 32
 
 log = logging.getLogger(__name__)
 
 
 class _CheckedFile(io.FileIO):
-    """Keeps a checksum of all that has been read."""
+    """Keeps a checksum of all that has been read, and ends early at a `limit`."""
 
-    checksum = 0
+    checksum, limit = 0, 2**63 - 1
 
     def readinto(self, buffer: Any) -> int:
-        count = super().readinto(buffer) or 0
+        count = super().readinto(memoryview(buffer)[: max(self.limit - self.tell(), 0)]) or 0
         self.checksum = crc32c(memoryview(buffer)[:count], self.checksum)
         return count
 
 
-def _mend(batch: SourceBatch, cut_id: str) -> None:
-    """The last run met the file's last record half written. Now that it is whole, it replaces what was stored."""
-    if cut_id and batch.posts.id[:1] == [cut_id]:
-        batch.posts.version[0] += 1
-    elif cut_id:
-        batch.deletions.append(Deletion(cut_id))
+class Reading(Struct):
+    """What was read of a file, and how. It is kept as the cursor's fingerprint."""
 
-
-class _Fingerprint(Struct, array_like=True):
-    """What was read of a file, and how: read in another way, the same bytes are other posts."""
-
-    length: int
-    checksum: int
     options: ReadOptions
-    last_id: str
-    withdrawing: bool = False  # those posts are being taken back
+    scope: str  # of the ids of records that have neither id nor time
+    length: int = 0  # in bytes
+    checksum: int = 0
+    is_complete: bool = False
+    generation: int = 0  # how many unrelated files have had this path before
+    undated_ids: list[str] = []  # the lowest few, which are a sample that any later version of the file would draw too
+    stale_from: int | None = None  # the record from which its posts are being withdrawn
+    format_1_records: int = 0  # the first records, whose posts store format 1 kept without their fields
+    needs_rereading: bool = False
+
+    @classmethod
+    def of(cls, cursor: Cursor) -> "Reading":
+        if cursor.fingerprint.startswith("{"):
+            return json.decode(cursor.fingerprint, type=cls)
+        length, checksum, options, _, *is_withdrawing = json.decode(cursor.fingerprint)  # store format 1
+        return cls(
+            *(convert(options, ReadOptions), "", length, checksum),
+            stale_from=0 if any(is_withdrawing) else None,
+            format_1_records=cursor.position,
+            needs_rereading=True,
+        )
+
+    def to_the_end(self) -> "Reading":
+        return structs.replace(self, length=_CheckedFile.limit)
 
 
 class FileSource(Source):
@@ -65,91 +86,145 @@ class FileSource(Source):
         if not path.is_file():
             hint = f"; for a topic, write kafka://{path}" if re.match(r"[\w.-]+:\d+/", str(path)) else ""
             raise MoodwatchError(f"there is no file {path}{hint}")
-        self.name, self._path, self._options = str(path.resolve()), path, options
+        self.name, self._path, self.options = str(path.resolve()), path, options
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch]:
-        cursor = saved().get("", Cursor(self.name))
-        fingerprint = json.decode(cursor.fingerprint, type=_Fingerprint) if cursor.fingerprint else None
+        cursor = saved.of(self.name).get("", Cursor(self.name))
+        last = Reading.of(cursor) if cursor.fingerprint else Reading(self.options, file_scope(self.name))
         try:
-            done = self._still_there(cursor, fingerprint) if fingerprint else 0
-            if fingerprint and done and (fingerprint.options != self._options or fingerprint.withdrawing):
-                yield from self._withdrawals(cursor, fingerprint)
-                done = 0
-            yield from self._new_batches(cursor.position, done, fingerprint.last_id if fingerprint else "", stop)
+            if not self._starts_with(last):
+                yield from self._new_batches(self._after_replacement(last), cursor.position, 0, stop)
+                return
+            done = self._records_that_stand(last, cursor.position)
+            if done < cursor.position:
+                yield from self._withdrawals(last, cursor, done)
+            elif last.is_complete and last.options == self.options and last.length == self._path.stat().st_size:
+                return
+            reading = structs.replace(last, options=self.options, stale_from=None, needs_rereading=False)
+            yield from self._new_batches(reading, cursor.position, 0 if last.needs_rereading else done, stop)
         except MoodwatchError as error:
             raise MoodwatchError(f"{self._path}: {error}") from None
 
-    def _new_batches(self, previous: int, done: int, last_id: str, stop: Event) -> Iterator[SourceBatch]:
+    def _new_batches(self, reading: Reading, previous: int, done: int, stop: Event) -> Iterator[SourceBatch]:
         """From the record after the first `done`. The cursor stands at `previous`."""
-        decoder = Decoder(self.name, self._options, partial(self._times, self._options))
-        batch, count, size = SourceBatch(rereads=self.name if previous and not done else ""), 0, 0
-        was_cut_short = 0 < done < previous
-        with _CheckedFile(self._path) as file, io.BufferedReader(file, READ_BYTES) as stream:
+        decoder, count, size = self._decoder(reading, quiet=False), 0, 0
+        batch = SourceBatch(stale_rejects=(self.name, 0) if previous and not done else None)
+        with _CheckedFile(self._path) as file:
 
-            def finished(*, behind: bool) -> SourceBatch:
-                last = batch.posts.id[-1] if batch.posts and not batch.rejects else ""
-                fingerprint = json.encode(_Fingerprint(file.tell(), file.checksum, self._options, last)).decode()
-                batch.cursors = [
-                    (previous, Cursor(self.name, "", count, fingerprint, behind=behind, seen_at=time.time()))
-                ]
+            def finished(*, behind: bool, is_complete: bool = False) -> SourceBatch:
+                undated = {*reading.undated_ids, *compress(batch.posts.id, batch.posts.is_undated)}
+                reading.undated_ids = heapq.nsmallest(SAMPLED_IDS, undated)
+                reading.length, reading.checksum, reading.is_complete = file.tell(), file.checksum, is_complete
+                cursor = Cursor(self.name, "", count, json.encode(reading).decode(), behind=behind, seen_at=time.time())
+                batch.cursors, batch.was_in_format_1 = [(previous, cursor)], count <= reading.format_1_records
                 batch.progress = file.tell() / max(self._path.stat().st_size, 1)
                 return batch
 
+            stream = io.BufferedReader(file, READ_BYTES)
             try:
-                for records in read_records(stream, self._path.name, self._options):
-                    skipped = min(max(done - count, 0), len(records.values))
-                    # Records already stored are decoded all the same, since twins are numbered in order.
-                    decoder.decode(Records(records.values[:skipped], records.positions[:skipped]), SourceBatch())
-                    decoder.decode(Records(records.values[skipped:], records.positions[skipped:]), batch)
-                    if was_cut_short and count <= done < count + len(records.values):
-                        _mend(batch, last_id)
-                    count, size = count + len(records.values), size + records.size
-                    if count > done and (len(batch.posts) >= BATCH_POSTS or size >= BATCH_BYTES):
+                for records in self._records(stream, reading, cuts=(done, reading.format_1_records)):
+                    # Records already stored are decoded all the same, since repeats are numbered in order.
+                    decoder.decode(records, batch if count >= done else SourceBatch())
+                    count, size = count + len(records.values), size + records.size * (count >= done)
+                    is_full = len(batch.posts) >= BATCH_POSTS or size >= BATCH_BYTES
+                    if count > done and (is_full or count == reading.format_1_records):
                         yield finished(behind=True)
                         batch, previous, size = SourceBatch(), count, 0
                     if stop.is_set():
                         break
             except MoodwatchError:
-                if batch.posts:
-                    yield batch
+                if count > done:
+                    yield finished(behind=False)
                 raise
             if count >= done:
-                yield finished(behind=False)
+                yield finished(behind=False, is_complete=not stop.is_set())
 
-    def _withdrawals(self, cursor: Cursor, fingerprint: _Fingerprint) -> Iterator[SourceBatch]:
-        """Takes back the posts of an earlier reading, once it is clear that the new one gives posts too."""
-        trial = next((batch for batch in self._decoded(self._options) if batch.posts or batch.rejects), None)
+    def _starts_with(self, last: Reading) -> bool:
+        """Whether the bytes that were read then are still there."""
+        with _CheckedFile(self._path) as file:
+            file.limit, buffer = last.length, bytearray(READ_BYTES)
+            while file.readinto(buffer):
+                pass
+            return (file.tell(), file.checksum) == (last.length, last.checksum)
+
+    def _after_replacement(self, last: Reading) -> Reading:
+        """It is an edit of the same file if it still has most of that one's undated records. Ids absorb any overlap."""
+        missing = set(last.undated_ids)
+        with suppress(MoodwatchError):
+            for _, batch in self._decoded(last.to_the_end()) if missing else ():
+                missing.difference_update(batch.posts.id)
+        if len(missing) < len(last.undated_ids) / 2 or not missing:
+            return Reading(self.options, last.scope, generation=last.generation)
+        return Reading(self.options, file_scope(self.name, last.generation + 1), generation=last.generation + 1)
+
+    def _records_that_stand(self, last: Reading, count: int) -> int:
+        """How many of the records that were read still read the same."""
+        if last.options != self.options:
+            return 0
+        count = count if last.stale_from is None else last.stale_from
+        if not count or last.length == self._path.stat().st_size:
+            return count
+        pairs = zip(self._values(last), self._values(last.to_the_end()), strict=False)
+        return sum(1 for _ in takewhile(lambda pair: _are_equal(*pair), islice(pairs, count)))
+
+    def _withdrawals(self, last: Reading, cursor: Cursor, first: int) -> Iterator[SourceBatch]:
+        """Takes back the posts and rejects of the last reading, from a record on."""
+        if last.options != self.options:
+            self._check_options(last)
+            log.info("%s was read with other options before; replacing its posts", self._path)
+        marked = structs.replace(cursor, fingerprint=json.encode(structs.replace(last, stale_from=first)).decode())
+        with suppress(MoodwatchError):  # the last reading stopped there too
+            for records, earlier in self._decoded(last, first):
+                stale = (self.name, records.positions[0])
+                yield SourceBatch(withdrawn=earlier.posts, stale_rejects=stale, cursors=[(cursor.position, marked)])
+
+    def _check_options(self, last: Reading) -> None:
+        batches = self._decoded(structs.replace(last, options=self.options).to_the_end())
+        trial = next((batch for _, batch in batches if batch.posts or batch.rejects), None)
         if trial and not trial.posts:
             raise MoodwatchError(f"these options give no posts ({trial.rejects[0].reason}), so nothing was changed")
-        log.info("%s was read with other options before; replacing its posts", self._path)
-        withdrawing = structs.replace(
-            cursor, fingerprint=json.encode(structs.replace(fingerprint, withdrawing=True)).decode()
-        )
-        with suppress(MoodwatchError):  # the earlier reading stopped there too
-            for earlier in self._decoded(fingerprint.options):
-                yield SourceBatch(withdrawn=earlier.posts, cursors=[(cursor.position, withdrawing)])
 
-    def _still_there(self, cursor: Cursor, fingerprint: _Fingerprint) -> int:
-        """How many records are as they were. With a replaced file that is none, and ids absorb any overlap."""
-        checksum, last, is_lines = 0, b"\n", self._path.suffix not in (".gz", ".zst")
-        with self._path.open("rb") as file:
-            while last and file.tell() < fingerprint.length:
-                last = file.read(min(READ_BYTES, fingerprint.length - file.tell()))
-                checksum = crc32c(last, checksum)
-            ends_mid_line = is_lines and last[-1:] not in b"\n\r\0" and file.read(1) not in b"\n\r"
-        return (
-            max(cursor.position - (ends_mid_line and not cursor.behind), 0) if checksum == fingerprint.checksum else 0
-        )
+    def _decoder(self, reading: Reading, *, quiet: bool = True) -> Decoder:
+        return Decoder(self.name, reading.options, partial(self._times, reading), scope=reading.scope, quiet=quiet)
 
-    def _decoded(self, options: ReadOptions, dates: DateReader | None = None) -> Iterator[SourceBatch]:
-        """The whole file, a block at a time, for a look at it that stores nothing."""
-        decoder = Decoder(self.name, options, partial(self._times, options), quiet=True)
-        decoder.dates = dates or decoder.dates
-        with self._path.open("rb", READ_BYTES) as stream:
-            for records in read_records(stream, self._path.name, options):
-                decoder.decode(records, batch := SourceBatch())
-                yield batch
+    def _records(self, stream: BinaryIO, reading: Reading, cuts: Sequence[int] = ()) -> Iterator[Records]:
+        """In blocks that are not empty, and that also end at each of these counts."""
+        count = 0
+        for records in read_records(stream, self._path.name, reading.options):
+            bounds = sorted(
+                {0, len(records.values), *(cut - count for cut in cuts if 0 < cut - count < len(records.values))}
+            )
+            yield from (records[first:end] for first, end in pairwise(bounds))
+            count += len(records.values)
 
-    def _times(self, options: ReadOptions) -> Iterator[str]:
-        for _ in self._decoded(options, collector := UnreadDates()):
+    def _reread(self, reading: Reading, cuts: Sequence[int] = ()) -> Iterator[Records]:
+        """The file as far as it reached at that reading."""
+        with _CheckedFile(self._path) as file:
+            file.limit = reading.length
+            yield from self._records(io.BufferedReader(file, READ_BYTES), reading, cuts)
+
+    def _values(self, reading: Reading) -> Iterator[object]:
+        with suppress(MoodwatchError):
+            for records in self._reread(reading):
+                yield from records.values
+
+    def _decoded(self, reading: Reading, first: int = 0) -> Iterator[tuple[Records, SourceBatch]]:
+        """From a record on, for a look that stores nothing."""
+        decoder, count = self._decoder(reading), 0
+        for records in self._reread(reading, [first]):
+            decoder.decode(records, batch := SourceBatch())
+            if count >= first:
+                yield records, batch
+            count += len(records.values)
+
+    def _times(self, reading: Reading) -> Iterator[str]:
+        decoder = self._decoder(reading)
+        decoder.dates = collector = UnreadDates()
+        for records in self._reread(reading.to_the_end()):
+            decoder.decode(records, SourceBatch())
             yield from collector.take()
+
+
+def _are_equal(old: object, new: object) -> bool:
+    """Errors, and records with a NaN in them, are unequal even to themselves."""
+    return old == new or repr(old) == repr(new)

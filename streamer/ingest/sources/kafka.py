@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from math import inf
 from threading import Event
@@ -24,9 +24,10 @@ from streamer.ingest.sources.base import (
     Source,
     note_progress,
 )
+from streamer.model.addresses import topic_address
 from streamer.model.events import Cursor, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
-from streamer.transport.kafka import TIMEOUT_MS, Cluster
+from streamer.transport.kafka import TIMEOUT_MS, Cluster, topic_id_of
 
 UNKNOWN_TOPIC = 3
 OFFSET_ERRORS = (
@@ -34,6 +35,7 @@ OFFSET_ERRORS = (
     KeyError,
 )  # asked for the offsets of a partition with no leader, the client raises KeyError
 LONGEST_BATCH_SECONDS = 0.5  # seconds
+SAMPLED_RECORDS, LARGEST_LEAD = 50, 1000
 SETTINGS = {
     "enable_auto_commit": False,
     "auto_offset_reset": "earliest",
@@ -68,6 +70,18 @@ def _name(partition: TopicPartition) -> str:
     return f"{partition.topic}/{partition.partition}"
 
 
+def _json_lead(values: Sequence[bytes | None]) -> int:
+    """How many more of the first records look like JSON than like plain text. A topic is taken for what most are."""
+    texts = [value.strip() for value in values[:SAMPLED_RECORDS] if value and value[0] > 1]
+    objects = sum(text.startswith((b"{", b"[{")) and text.endswith((b"}", b"}]")) for text in texts)
+    return objects - sum(not text.startswith((b"{", b"[{")) for text in texts)
+
+
+def _saved_lead(cursor: Cursor) -> int:
+    lead = cursor.fingerprint.partition(" ")[2]
+    return 1 if lead == "json" else int(lead or 0)  # store format 1 kept only the verdict
+
+
 def _records(partition: TopicPartition, messages: list[Any]) -> Records:
     return Records(
         [message.value for message in messages],
@@ -75,16 +89,19 @@ def _records(partition: TopicPartition, messages: list[Any]) -> Records:
         _name(partition),
         sum([message.serialized_value_size for message in messages]),
         [message.timestamp for message in messages],
+        [message.key for message in messages],
     )
 
 
 class KafkaSource(Source):
-    """A cursor's fingerprint is its topic's id, which changes if the topic is made again, and whether it holds JSON."""
+    """A cursor's fingerprint is its topic's id, which changes if the topic is made again, and its JSON lead."""
 
     def __init__(self, url: str, options: ReadOptions, kafka: KafkaOptions) -> None:
         self._cluster, self._kafka = Cluster.at(url, kafka.settings), kafka
         self.name = f"kafka://{self._cluster.servers}"
-        self._decoders = {topic: Decoder(self.name, options) for topic in self._cluster.topics}
+        self.options, self.topics = options, list(map(topic_address, self._cluster.topics))
+        self._decoders = {topic: Decoder(topic_address(topic), options) for topic in self._cluster.topics}
+        self._json_leads: dict[str, int] = {}
         self._cursors: dict[TopicPartition, Cursor] = {}
         self._topic_ids: dict[str, str] = {}
         self._committed: dict[TopicPartition, OffsetAndMetadata] = {}
@@ -96,7 +113,8 @@ class KafkaSource(Source):
             closing(self._cluster.client(KafkaConsumer, group_id=self._kafka.group, **SETTINGS)) as consumer,
         ):
             self._consumer = consumer
-            if first := self._first_cursors(admin, saved()):
+            self._join_cluster(admin, saved)
+            if first := self._first_cursors(admin, saved.of(self.name)):
                 yield SourceBatch(cursors=[(0, cursor) for cursor in first])
                 yield None
             consumer.subscribe(self._cluster.topics, listener=self._assignments)
@@ -108,7 +126,7 @@ class KafkaSource(Source):
                 if self._is_reassigned():
                     yield batch if batch.cursors else None
                     yield None  # batches in flight are committed first
-                    self._seek_to_saved(saved())
+                    self._seek_to_saved(saved.of(self.name))
                     batch, refreshed_at = SourceBatch(), 0.0
                 if time.monotonic() > refreshed_at + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
                     self._refresh_lag(admin, batch)
@@ -139,6 +157,13 @@ class KafkaSource(Source):
         topics: list[dict[str, Any]] = admin.describe_topics(self._cluster.topics)
         self._topic_ids |= {topic["name"]: str(topic.get("topic_id")) for topic in topics if not topic["error_code"]}
         return topics
+
+    def _join_cluster(self, admin: Any, saved: SavedCursors) -> None:
+        ids = set(filter(None, map(topic_id_of, self._describe(admin))))
+        if cluster_id := admin.describe_cluster().get("cluster_id"):
+            self.name = saved.cluster_source(cluster_id, self.name, ids)
+        for decoder in self._decoders.values():
+            decoder.source = self.name
 
     def _first_cursors(self, admin: Any, saved: dict[str, Cursor]) -> list[Cursor]:
         """Where to start on topics that are new to the store. It is stored once, so that all workers agree."""
@@ -182,10 +207,9 @@ class KafkaSource(Source):
         for partition, cursor in self._cursors.items():
             cursor.latest = None
             self._consumer.seek(partition, cursor.position)
-        for topic, decoder in self._decoders.items():
-            decoder.may_be_text = not any(
-                name.startswith(f"{topic}/") and cursor.fingerprint.endswith(" json") for name, cursor in saved.items()
-            )
+        for topic in self._decoders:
+            leads = [_saved_lead(cursor) for name, cursor in saved.items() if name.startswith(f"{topic}/")]
+            self._json_leads[topic] = max(leads, key=abs, default=0)
 
     def _is_reassigned(self) -> bool:
         return self._seen_changes != self._assignments.changes
@@ -211,10 +235,10 @@ class KafkaSource(Source):
         cursor, decoder, first = self._cursors[partition], self._decoders[partition.topic], len(batch.posts)
         if records.positions[0] > cursor.position:
             batch.lost += self._lost(partition, cursor.position)
-        if decoder.may_be_text and any(value and value.startswith(b'{"') for value in records.values):
-            decoder.may_be_text = False
+        lead = max(-LARGEST_LEAD, min(self._json_leads[partition.topic] + _json_lead(records.values), LARGEST_LEAD))
+        self._json_leads[partition.topic], decoder.may_be_text = lead, lead < 0
         decoder.decode(records, batch)
-        cursor.fingerprint = cursor.fingerprint.partition(" ")[0] + ("" if decoder.may_be_text else " json")
+        cursor.fingerprint = f"{cursor.fingerprint.partition(' ')[0]} {lead}"
         # The client's own position is past any transaction marker that follows the records.
         position = max(self._consumer.position(partition, TIMEOUT_MS) or 0, records.positions[-1] + 1)
         cursor.behind = (self._consumer.highwater(partition) or 0) > position

@@ -13,6 +13,7 @@ from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.framing.splitting import read_records
 from streamer.ingest.sources.base import LINGER_SECONDS, REPORT_SECONDS, SavedCursors, Source, note_progress
+from streamer.model.addresses import STANDARD_INPUT
 from streamer.model.events import Cursor, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
 from streamer.transport.text import READ_BYTES
@@ -30,7 +31,7 @@ class PushedSource(Source):
         raise NotImplementedError
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
-        cursor, decoder = saved().get("", Cursor(self.name)), Decoder(self.name, self.options)
+        cursor, decoder = saved.of(self.name).get("", Cursor(self.name)), Decoder(self.name, self.options)
         inbox: Queue[Records | Exception | None] = Queue(self.queue_size)
         Thread(target=self._listen, args=(cursor.position, inbox, stop), daemon=True).start()
         last: Records | Exception | None = Records([], [])
@@ -69,7 +70,7 @@ class PipeSource(PushedSource):
     """Standard input or a named pipe. Neither can be read again, so ids alone absorb a replay."""
 
     def __init__(self, path: str, options: ReadOptions) -> None:
-        super().__init__("standard input" if path == "-" else path, options)
+        super().__init__(STANDARD_INPUT if path == "-" else path, options)
         self._file = sys.stdin.fileno() if path == "-" else path
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:

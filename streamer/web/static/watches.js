@@ -5,6 +5,7 @@ async function preview(asked) {
   const widen = (term) => [h("span.badge.up", link(term, "/watches", { ...asked, query: `${asked.query} OR ${phrase(term)}` })), " "];
   return [
     h(".tiles", tile("Posts a day", count(found.posts_a_day)), tile("Mood", score(found.mean)), tile("Alerts it would have raised", count(found.alerts))),
+    found.unknown_fields.length > 0 && note(`No post has had the field ${found.unknown_fields.join(", ")} yet.`),
     found.related.length > 0 && note("Widen it with: ", found.related.map(widen)),
     found.examples.length ? postList(found.examples) : note("No stored post matches. It can still be watched."),
   ];
@@ -30,7 +31,7 @@ export async function watchesPage(asked) {
     h("button", { value: "preview" }, "Preview"), h("button.primary", { value: "add" }, "Add"));
   return h(".stack",
     h("h1", "Watches"),
-    card("New watch", null, form, problem, note('Words, "phrases", #tags, @mentions, prefix*, author:NAME, lang:CODE, AND, OR, NOT and brackets.')),
+    card("New watch", null, form, problem, note('Words, "phrases", #tags, @mentions, prefix*, author:NAME, lang:CODE, label:negative, source:NAME, is:repost, FIELD:VALUE, FIELD:>NUMBER, AND, OR, NOT and brackets.')),
     asked.query && card("In the last twelve weeks", null, later(() => preview(asked))),
     card("Watching", csv("watches"), table(["Name", "Query", ""], (await api("watches")).map(line))));
 }

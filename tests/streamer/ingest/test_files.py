@@ -13,6 +13,7 @@ from analyzers.errors import MoodwatchError
 from streamer.ingest.commit import Committer
 from streamer.ingest.formats.records import ReadOptions
 from streamer.ingest.framing.series import read_series
+from streamer.ingest.sources.base import SavedCursors
 from streamer.ingest.sources.files import FileSource
 from streamer.store import cursors
 from tests.support import CASES, ask, call, feed, iso, post, spawn, write
@@ -35,7 +36,7 @@ def table(rows=ROWS, **dialect):
 
 def read(tmp_path, content, name="posts", **options):
     (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    batches = list(FileSource(path, ReadOptions(**options)).batches(dict, Event()))
+    batches = list(FileSource(path, ReadOptions(**options)).batches(SavedCursors(), Event()))
     return [one for batch in batches for one in batch.posts], [one for batch in batches for one in batch.rejects]
 
 
@@ -235,7 +236,9 @@ def test_reading_a_file_again_with_other_options_replaces_its_posts(store, score
 def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path):
     store.run(path := write(tmp_path / "mine.jsonl", RECORDS), scorer=scorer)
     source = FileSource(path, ReadOptions(tz="+02:00"))
-    withdrawal = next(source.batches(lambda: cursors.saved(store.db, source.name), Event()))
+    saved = SavedCursors()
+    saved.by_partition = cursors.saved(store.db, source.name)
+    withdrawal = next(source.batches(saved, Event()))
     Committer(store.db, scorer.description).commit(withdrawal, [])
     assert store.status().posts == 0
     assert store.run(path, scorer=scorer).posts == len(RECORDS)
