@@ -66,11 +66,10 @@ def new_address(request, tmp_path):
 @pytest.fixture
 def new_store(new_address, tmp_path, scorer):
     """Makes stores. Each has `address`, and `load` to run some records through the pipeline."""
-    numbers = itertools.count()
     with ExitStack() as stack:
 
         def make():
-            address = new_address()
+            address, numbers = new_address(), itertools.count()
             monitor = stack.enter_context(Monitor(address, create=True))
             monitor.address = address
             monitor.load = lambda records: monitor.run(

@@ -13,6 +13,7 @@ from pathlib import Path
 from threading import Event
 
 from click.testing import CliRunner
+from msgspec import structs
 
 from streamer.cli import moodwatch
 
@@ -88,6 +89,12 @@ def ask(*args):
     return [json.loads(line) for line in call(*args, "--json").split("\n") if line]
 
 
+def dying_in(module, function):
+    """The command, killed when it reaches this function."""
+    program = f"import os, {module}; {module}.{function} = lambda *_: os.kill(os.getpid(), 9); import streamer.cli"
+    return [sys.executable, "-c", f"{program}; streamer.cli.main()"]
+
+
 def spawn(*args, command=COMMAND, **options):
     """Runs a command as users do, for its exit status and standard error."""
     return subprocess.run(
@@ -128,7 +135,7 @@ def eventually(condition, seconds=60):
 def summary(monitor):
     """What must be the same however the posts came."""
     return {
-        "posts": list(monitor.posts()),
+        "posts": [structs.replace(row, source=None) for row in monitor.posts()],
         "mood": monitor.mood(by="hour"),
         "trend": monitor.trend("coffee", "by the pool", by="day"),
         "alerts": [

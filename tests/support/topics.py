@@ -4,7 +4,7 @@ import json
 import uuid
 from contextlib import closing
 
-from kafka import KafkaAdminClient, KafkaProducer
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
 from tests.support import call
 
@@ -24,6 +24,16 @@ class Topic:
 
     def producer(self, **settings):
         return closing(KafkaProducer(bootstrap_servers=self.address, linger_ms=5, **settings))
+
+    def read(self):
+        """All its keys and values so far."""
+        with KafkaConsumer(bootstrap_servers=self.address, auto_offset_reset="earliest") as consumer:
+            partitions = [TopicPartition(self.name, number) for number in consumer.partitions_for_topic(self.name)]
+            consumer.assign(partitions)
+            count, records = sum(consumer.end_offsets(partitions).values()), []
+            while len(records) < count:
+                records += [(one.key, one.value) for found in consumer.poll(1000).values() for one in found]
+        return records
 
     def send(self, records, partition=None, **settings):
         with self.producer(**settings) as producer:

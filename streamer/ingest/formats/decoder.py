@@ -12,7 +12,7 @@ import msgspec
 
 from analyzers.errors import MoodwatchError
 from streamer.ingest.formats import debezium, native
-from streamer.ingest.formats.dates import DateReader
+from streamer.ingest.formats.dates import DateReader, UnreadDates
 from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.fields import FieldChooser
 from streamer.ingest.formats.generic import Record, field_reader, match_fields
@@ -99,7 +99,8 @@ class Decoder:
         """A post with no time gets that of its arrival, but not among older ones, where that would be invented."""
         now = int(time.time())
         is_live = self._is_stream and now - self.latest_time < LIVE_DELAY_SECONDS
-        is_history = not is_live and (self.latest_time or (self._has_time_column and self._has_times))
+        needs_times = not is_live and not isinstance(self.dates, UnreadDates)
+        is_history = needs_times and (self.latest_time or (self._has_time_column and self._has_times))
         for number, post in undated:
             post.created_at = records.time_of(number) or (0 if is_history else now)
             if not post.created_at:

@@ -13,6 +13,7 @@ from streamer.model.events import REPOSTED_AUTHOR, Deletion, Event, Post
 V2_FIELDS = (
     "edit_history_tweet_ids edit_history_post_ids referenced_tweets referenced_posts note_tweet note_post".split()
 )
+ID_EPOCH_MS = 1_288_834_974_657
 NOTICES = frozenset(("limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "friends"))
 
 
@@ -81,6 +82,11 @@ def _whole_text(tweet: _Tweet) -> str:
     return html.unescape(longer.full_text or longer.text or tweet.text)
 
 
+def _time_in(tweet_id: str) -> int | None:
+    """An id holds its time in milliseconds, which is all that v2 gives by default."""
+    return (int(tweet_id) >> 22) + ID_EPOCH_MS if tweet_id.isdecimal() and len(tweet_id) > 15 else None
+
+
 def _author(tweet: _Tweet, users: dict[str, _User]) -> _User:
     return tweet.user or tweet.author or users.get(tweet.author_id) or _User(username=tweet.author_id)
 
@@ -101,7 +107,12 @@ def _post(tweet: _Tweet, dates: DateReader, users: dict[str, _User], included: d
     history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids or edits or (own_id,)
     version = history.index(own_id) if own_id in history else 0
     return Post(
-        *(_whole_text(original or tweet), f"x:{history[0]}", dates.seconds(tweet.created_at), _handle(user)),
+        *(
+            _whole_text(original or tweet),
+            f"x:{history[0]}",
+            dates.seconds(tweet.created_at or _time_in(own_id)),
+            _handle(user),
+        ),
         language=tweet.lang or "",
         repost_of=f"x:{original_id}" if original_id else "",
         version=version,

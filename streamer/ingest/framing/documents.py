@@ -37,15 +37,18 @@ def document_records(blocks: Iterator[str]) -> Iterator[Records]:
     """Each object of the outermost arrays, numbered by the line that it starts on."""
     parser, text, line, is_unwrapped = json.JSONDecoder(strict=False), "", 1, False
     skipping: _ObjectEnd | None = None  # inside an object that is too large
-    problem = ""
+    problem, is_closed = "", False
     for block in filter(None, blocks):
         text, values, lines = text + block, list[object](), list[int]()
         place = counted = archive.end() if line == 1 and (archive := ARCHIVE_START.match(text)) else 0
         if skipping:
             place, skipping = (end, None) if (end := skipping.find(text, 0)) else (len(text), skipping)
-        while (place := _BETWEEN_RECORDS.match(text, place).end()) < len(text):  # type: ignore[union-attr]
+        while between := _BETWEEN_RECORDS.match(text, place):
+            place, is_closed = between.end(), is_closed or (is_unwrapped and "]" in between[0])
+            if place == len(text):
+                break
             line, counted = line + text.count("\n", counted, place), place
-            if is_unwrapped and text[place] == "}":  # the rest of the wrapper
+            if is_closed:  # the rest of the wrapper
                 yield Records(values, lines)
                 return
             try:

@@ -107,7 +107,7 @@ class FileSource(Source):
 
     def _new_batches(self, reading: Reading, previous: int, done: int, stop: Event) -> Iterator[SourceBatch]:
         """From the record after the first `done`. The cursor stands at `previous`."""
-        decoder, count, size = self._decoder(reading, quiet=False), 0, 0
+        decoder, count, size = self._decoder(reading.to_the_end(), quiet=False), 0, 0
         batch = SourceBatch(stale_rejects=(self.name, 0) if previous and not done else None)
         with _CheckedFile(self._path) as file:
 
@@ -220,7 +220,7 @@ class FileSource(Source):
     def _times(self, reading: Reading) -> Iterator[str]:
         decoder = self._decoder(reading)
         decoder.dates = collector = UnreadDates()
-        for records in self._reread(reading.to_the_end()):
+        for records in self._reread(reading):
             decoder.decode(records, SourceBatch())
             yield from collector.take()
 

@@ -4,12 +4,14 @@ import io
 import json
 import random
 import tracemalloc
+from contextlib import suppress
 from threading import Event
 
 import pytest
 import zstandard
 
 from analyzers.errors import MoodwatchError
+from streamer import Monitor
 from streamer.ingest.commit import Committer
 from streamer.ingest.formats.records import ReadOptions
 from streamer.ingest.framing.series import read_series
@@ -209,12 +211,92 @@ def test_a_mapping_that_names_no_column_stops_the_run(tmp_path):
         read(tmp_path, table(), fields={"created_at": "wen"})
 
 
-@pytest.mark.parametrize("opening", ["id,text\n1,first\n2,", "first\n"])
-def test_a_text_that_was_half_written_is_mended(store, scorer, tmp_path, opening):
-    for ending in ("I love", "I love nothing here\n"):
-        (tmp_path / "growing").write_text(opening + ending)
-        store.run(tmp_path / "growing", scorer=scorer)
-    assert sorted(row.text for row in store.posts()) == ["I love nothing here", "first"]
+GROWING = {
+    "table": table(),
+    "table with no ids": table([row[3:] for row in ROWS]),
+    "id last": table([row[::-1] for row in ROWS]),
+    "JSON Lines": LINES,
+    "plain text": "Café crème\nsame\nsame\nI love nothing here\n",
+    "gzip": gzip.compress(table().encode()),
+}
+
+
+@pytest.mark.parametrize("kind", GROWING)
+def test_a_file_read_while_it_is_written_ends_as_if_read_once(tmp_path, scorer, kind):
+    whole = GROWING[kind] if isinstance(GROWING[kind], bytes) else GROWING[kind].encode()
+    path, rng = tmp_path / "growing", random.Random(kind)
+
+    def result(name, lengths):
+        with Monitor(tmp_path / name, create=True) as store:
+            for length in lengths:
+                path.write_bytes(whole[:length])
+                with suppress(MoodwatchError):
+                    store.run(path, scorer=scorer)
+            return (
+                sorted((row.id, row.text, row.author) for row in store.posts()),
+                store.rejects(),
+                store.status().posts,
+            )
+
+    cuts = sorted(rng.choices(range(len(whole)), k=25))
+    assert result("often.db", [*cuts, len(whole)]) == result("once.db", [len(whole)]) != ([], [], 0)
+
+
+@pytest.mark.parametrize("padding", [0, 20_000], ids=["early", "a block ahead of the rest"])
+def test_one_stray_byte_does_not_garble_utf8(tmp_path, padding):
+    posts, _ = read(tmp_path, b"id,text\n1,it\x92s here\n" + b"2,only ascii here\n" * padding + "3,café 😀\n".encode())
+    assert (posts[0].text, posts[-1].text) == ("it’s here", "café 😀")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Очень хорошая погода сегодня", "cp1251"),
+        ("今日はとてもいい天気ですね", "cp932"),
+        ("今天天气很好，我们去公园散步吧", "gb18030"),
+        ("été à Noël", "cp1252"),
+    ],
+)
+def test_older_encodings_are_still_told(tmp_path, text, encoding):
+    assert [one.text for one in read(tmp_path, f"text\n{text}\n{text}\n".encode(encoding))[0]] == [text] * 2
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date,text\n" + ",blank\n" * 50_000 + "2025-03-01,dated\n",
+        '{"text": "blank"}\n{"text": "dated", "date": "2025-03-01"}\n{"text": "blank", "date": null}\n',
+    ],
+    ids=["table", "JSON"],
+)
+def test_no_time_is_invented_in_a_dated_file(tmp_path, content):
+    posts, rejects = read(tmp_path, content)
+    assert ([one.text for one in posts], len(rejects)) == (["dated"], content.count("blank"))
+
+
+def test_a_retry_invents_no_time_either_and_a_wholly_blank_column_is_no_time_column(store, tmp_path):
+    store.load([post("dated"), {"text": "blank"}])
+    assert (store.retry_rejects(), len(store.rejects())) == (0, 1)
+    assert len(read(tmp_path, "date,text\n,one\n,two\n")[0]) == 2
+
+
+def test_a_brace_does_not_turn_plain_text_into_json(tmp_path):
+    assert len(read(tmp_path, '{"so" they said\nwell\nquite\n', "notes.txt")[0]) == 3
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        '{"text": ]}',
+        '{"n": ' + "9" * 5000 + "}",
+        '{"a":' * 5000 + "1" + "}" * 5000,
+        '{"text": "' + '\\"}' * (2 << 20) + '"}',
+    ],
+    ids=["syntax", "number", "nesting", "size"],
+)
+def test_one_odd_item_of_an_array_is_one_reject(tmp_path, odd):
+    posts, rejects = read(tmp_path, f'[{{"text": "a"}}, {odd}, {{"text": "b"}}]')
+    assert ([one.text for one in posts], len(rejects)) == (["a", "b"], 1)
 
 
 @pytest.mark.parametrize("ids", [["", ""], ["1", "2"]], ids=["made up", "row numbers"])

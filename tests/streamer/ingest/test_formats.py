@@ -13,7 +13,7 @@ from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.model.events import Deletion, Erasure, Post, SourceBatch
 from streamer.model.limits import LARGEST_RECORD, LONGEST_TEXT
-from tests.support import CASES, post
+from tests.support import CASES, iso, post
 
 TEN = 1_773_482_400  # 2026-03-14 10:00 UTC
 
@@ -92,16 +92,26 @@ def test_a_cut_retweet_gets_the_full_text_of_its_original():
     common = {"created_at": "Sat Mar 14 10:00:00 +0000 2026", "text": "RT @bo: It began well but…"}
     original = common | {"id_str": "1", "extended_tweet": {"full_text": "It began well but ended badly"}}
     v2 = {
-        "data": {"id": "2", "text": "RT @bo: It began…", "referenced_tweets": [{"type": "retweeted", "id": "1"}]},
+        "data": {
+            "id": "2",
+            "created_at": "2026-03-14",
+            "text": "RT @bo: It began…",
+            "referenced_tweets": [{"type": "retweeted", "id": "1"}],
+        },
         "includes": {"tweets": [{"id": "1", "text": "It began well but ended badly"}]},
     }
     posts = decode(common | {"id_str": "2", "retweeted_status": original}, v2).posts
     assert [(one.id, one.text, one.repost_of) for one in posts] == [("x:2", "It began well but ended badly", "x:1")] * 2
 
 
+def test_a_tweet_with_no_time_has_the_one_in_its_id():
+    (one,) = decode({"id": "570306133677760513", "text": "a", "edit_history_tweet_ids": []}).posts
+    assert iso(one.created_at) == "2015-02-24T19:35:52Z"
+
+
 def test_ids_of_different_platforms_do_not_collide():
     records = [
-        {"id": "1", "text": "a"},
+        {"id": "1", "text": "a", "date": TEN},
         {"id_str": "1", "created_at": "2026-03-14T10:00:00Z", "text": "a"},
         {"id": "1", "created_utc": TEN, "body": "a"},
         {"id": "1", "created_utc": TEN, "title": "a"},
@@ -131,7 +141,7 @@ def test_events_that_are_no_posts_are_skipped():
 def test_a_field_mapping_follows_dotted_paths():
     record = {"key": 7, "doc": {"parts": [{"words": "hello"}], "at": TEN}}
     batch = decode(record, fields={"text": "doc.parts.0.words", "created_at": "doc.at", "id": "key"})
-    assert list(batch.posts) == [Post("hello", "7", TEN)]
+    assert list(batch.posts) == [Post("hello", "7", TEN, fields={}, source="test")]
 
 
 def test_json_behind_a_schema_id_is_read():
@@ -167,9 +177,10 @@ def test_made_up_ids_are_stable_and_keep_twins_apart():
 
 def test_our_own_records_come_back_as_they_went():
     events = [
-        Post("a", "1", TEN, "ana", "en", "2"),
-        Post("b", "3", TEN, version=5, alias="4"),
-        Deletion("1"),
+        Post("a", "1", TEN, "ana", "en", "2", url="https://example.com", fields={"text": "b", "a.b": 1}, source="test"),
+        Post("b", "3", TEN, version=5, alias="4", fields={"stars": 1}, source="test"),
+        Deletion("1", source="test"),
+        Deletion("row:a:1", 0, "1", source="test"),
         Erasure("ana", TEN),
     ]
     batch = decode(*map(native.encode, events))
@@ -182,6 +193,14 @@ ODD_VALUES = [
     0,
     -1,
     1e400,
+    float("nan"),
+    -1e308,
+    "&#" + "9" * 4301,
+    "9" * 90,
+    "²٣",
+    "a" * 1500,
+    "row:x",
+    {"\0\ud83d": "\0"},
     2**70,
     "",
     " ",
@@ -211,7 +230,7 @@ def test_the_shortcut_for_plain_posts_agrees_with_the_long_way():
     rng, taken = random.Random(1), 0
     for _ in range(1500):
         raw = json.dumps(mutated(post("hello", author="ana", language="en"), rng))
-        if quick := native.read_plain([raw]):
+        if quick := native.read_plain([raw], "test"):
             taken += 1
             assert quick == decode(raw, "spoils the batch").posts
     assert taken > 300
@@ -226,16 +245,45 @@ def test_damaged_records_of_every_format_are_stored_or_rejected(store, tmp_path)
         if line
     ]
     samples += [
-        {"id": "a", "created_utc": TEN, "body": "a", "edited": False},
+        {
+            "id": "a",
+            "created_utc": TEN,
+            "body": "a",
+            "edited": False,
+            "score": 1,
+            "permalink": "/r/a",
+            "parent_id": "t3_a",
+        },
+        {
+            "op": "u",
+            "before": None,
+            "after": post("row", stars=1, user={"name": "a"}),
+            "source": {"table": "t", "ts_ms": 1},
+        },
+        {"op": "d", "before": post("row"), "after": None, "source": {"table": "t"}, "ts_ms": 1},
+        {
+            "did": "did:plc:a",
+            "time_us": TEN * 10**6,
+            "kind": "account",
+            "account": {"active": False, "status": "deleted"},
+        },
+        {"stream": ["public"], "event": "delete", "payload": "7"},
+        json.loads(native.encode(Deletion("row:t:1", 5, "1", "a"))),
+        post("generic", url="https://example.com", language="en", repost_of="1", nested={"a": {"b": 1.5}}),
         json.loads(native.encode(Post("a", "1", TEN, version=1))),
         json.loads(native.encode(Erasure("a", TEN))),
     ]
     rng = random.Random(2)
-    lines = [json.dumps(samples[0])] + [json.dumps(mutated(rng.choice(samples), rng)) for _ in range(6000)]
+    lines = [json.dumps(samples[0])] + [json.dumps(mutated(rng.choice(samples), rng)) for _ in range(12_000)]
     (tmp_path / "odd.jsonl").write_text("\n".join(lines))
     totals = store.run(tmp_path / "odd.jsonl")
     assert totals.rejected > 1000
     assert totals.posts + totals.known > 1000
+    assert (
+        store.export(tmp_path / "out.parquet")
+        == store.status().posts
+        == len(store.db.rows("SELECT fields FROM scored_posts"))
+    )
 
 
 @pytest.mark.parametrize(
@@ -248,10 +296,72 @@ def test_damaged_records_of_every_format_are_stored_or_rejected(store, tmp_path)
 )
 def test_an_edited_long_post_on_x_in_each_spelling(fields):
     (one,) = decode({"id": "2", "text": "cut", "created_at": "2026-03-14T10:00:00Z"} | fields).posts
-    assert one == Post("whole", "x:1", TEN, version=1, alias="x:2")
+    assert (one.text, one.id, one.version, one.alias, one.url) == ("whole", "x:1", 1, "x:2", "https://x.com/i/status/2")
 
 
 @pytest.mark.parametrize("fields", [{"title": "[deleted by user]"}, {"body": "[ Removed by Reddit ]"}])
 def test_what_reddit_leaves_of_a_removed_post_is_a_deletion(fields):
     batch = decode({"id": "a", "created_utc": TEN} | fields)
     assert (len(batch.posts), len(batch.deletions)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("record", "url", "fields"),
+    [
+        (
+            {
+                "id": "a",
+                "created_utc": TEN,
+                "body": "a",
+                "edited": float("nan"),
+                "subreddit": "tea",
+                "score": "3",
+                "permalink": "/r/tea/a",
+            },
+            "https://www.reddit.com/r/tea/a",
+            {"subreddit": "tea", "likes": 3},
+        ),
+        (
+            {
+                "id_str": "2",
+                "created_at": "2026-03-14",
+                "text": "a",
+                "favorite_count": "4",
+                "in_reply_to_status_id_str": "1",
+                "user": {"followers_count": 9},
+            },
+            "https://x.com/i/status/2",
+            {"likes": 4, "followers": 9, "reply_to": "x:1"},
+        ),
+        (
+            {
+                "id": "1",
+                "uri": "u",
+                "url": "javascript:alert(1)",
+                "created_at": "2026-03-14",
+                "content": "a",
+                "account": {"bot": True},
+            },
+            "",
+            {"bot": True, "url": "javascript:alert(1)"},
+        ),
+        (
+            {
+                "did": "d",
+                "time_us": TEN,
+                "kind": "commit",
+                "commit": {
+                    "operation": "create",
+                    "collection": "app.bsky.feed.post",
+                    "rkey": "k",
+                    "record": {"text": "a", "reply": {"parent": {"uri": "at://p"}}},
+                },
+            },
+            "https://bsky.app/profile/d/post/k",
+            {"reply_to": "at://p"},
+        ),
+    ],
+    ids=["Reddit", "X", "Mastodon", "Bluesky"],
+)
+def test_a_platforms_post_has_its_link_and_useful_fields(record, url, fields):
+    assert [(one.url, one.fields) for one in decode(record).posts] == [(url, fields)]

@@ -141,3 +141,41 @@ def test_a_live_change_reaches_a_webhook(broker, store):
         topic.send(posts[5000:])
         eventually(lambda: any(one.json["data"]["kind"] == "mood" for one in hook.received))
         eventually(lambda: [part.lag for part in store.status().partitions] == [0] * 3)
+
+
+def test_a_post_that_starts_like_json_leaves_a_text_topic_text(broker, store):
+    topic, sent = Topic(broker, 1), [[b"one", b'{"so" they said', b"two"], [b'{"no": "text"}'], [b"three"]]
+    for records in sent:
+        topic.send(records)
+        found = drain(store, topic.url)
+    assert (found, store.rejects()) == (sorted(record.decode() for records in sent for record in records), [])
+
+
+@pytest.mark.parametrize("mending", ["run", "retry"])
+def test_every_record_of_a_wrong_mapping_comes_back_with_its_time(broker, store, mending):
+    topic, count = Topic(broker, 2), 10_050
+    with topic.producer() as producer:
+        for number in range(count):
+            producer.send(
+                topic.name,
+                json.dumps({"words": "the same"}).encode(),
+                timestamp_ms=1000 * (int(time.time()) - HOUR - number),
+            )
+    assert (store.run(topic.url).rejected, len(store.rejects())) == (count, 10_000)
+    for _ in range(2):
+        store.run(topic.url, fields={"text": "words"}) if mending == "run" else store.retry_rejects(
+            fields={"text": "words"}
+        )
+    status = store.status()
+    assert (status.posts, status.rejected, status.last_post.timestamp() < time.time() - HOUR) == (count, 0, True)
+
+
+def test_cursors_belong_to_the_cluster_and_not_to_its_address(broker, store):
+    (topic := Topic(broker, 1)).send([post("once")])
+    for servers in (
+        broker.address,
+        f"{broker.address},{broker.address}",
+        broker.address.replace("127.0.0.1", "localhost"),
+    ):
+        drain(store, f"kafka://{servers}/{topic.name}")
+    assert (store.status().duplicates, len(store.status().partitions)) == (0, 1)

@@ -9,7 +9,7 @@ from streamer import Watch
 from streamer.ingest.sources import files
 from streamer.store import segments
 from streamer.transport import text as text_transport
-from tests.support import DAY, SMALL_BATCHES, START, background, eventually, feed, post, step, summary, write
+from tests.support import SMALL_BATCHES, START, background, eventually, feed, iso, post, step, summary, write
 
 POSTS = feed(96, mood=step(80))
 
@@ -105,7 +105,7 @@ def test_edits_and_deletions_hold_in_any_order(store, seed):
     assert [(row.posts, row.negative) for row in store.mood(by="day")] == [(1, 1)]
     assert [row.count for row in store.trend("zebra", "okapi", "tapir", by="day")] == [0, 0, 1]
     indexed = {word for segment in segments.overlapping(store.db) for word in segment.whole_index().spellings()}
-    assert ("tapir" in indexed, "secret" in indexed) == (True, False)
+    assert indexed == {"an", "awful", "tapir"}
 
 
 def test_a_mastodon_deletion_finds_its_status(store):
@@ -121,12 +121,18 @@ def test_a_mastodon_deletion_finds_its_status(store):
     assert (store.status().posts, store.status().deleted) == (0, 1)
 
 
-def test_files_that_each_number_their_posts_from_one_lose_nothing(store):
-    march = [post(text, START + number, id=str(number)) for number, text in enumerate(["early", "spring"])]
-    april = [post(text, START + DAY + number, id=str(number)) for number, text in enumerate(["rain", "again"])]
-    reworded = march[0] | {"text": "early, in other words"}
-    for records in (march, april, [*april, *march, reworded]):
-        store.load(records)
-    assert [row.text for row in store.posts()] == ["again", "rain", "spring", "early"]
-    assert (store.status().posts, store.status().duplicates) == (4, 5)
-    assert [row.text for row in store.posts("rain")] == ["rain"]
+def test_ctrl_c_and_the_same_command_again_loses_nothing(store, tmp_path):
+    tweets = [
+        {"id": str(n), "text": f"post {n}", "created_at": iso(START + n), "edit_history_tweet_ids": [str(n)]}
+        for n in range(40_000)
+    ]
+    path = write(
+        tmp_path / "pages.jsonl", ({"data": tweets[n : n + 10], "includes": {}} for n in range(0, len(tweets), 10))
+    )
+    with background("run", path, "--db", store.address, command=SMALL_BATCHES) as process:
+        eventually(lambda: store.status().posts)
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+    assert store.status().posts < len(tweets)
+    store.run(path)
+    assert (store.status().posts, store.status().deleted) == (len(tweets), 0)

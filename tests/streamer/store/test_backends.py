@@ -7,7 +7,7 @@ import pytest
 
 from streamer import Monitor, MoodwatchError, Watch
 from streamer.store import sqlite
-from tests.support import call, eventually, feed, post, spawn, step, summary, write
+from tests.support import call, dying_in, eventually, feed, post, spawn, step, summary, write
 
 POSTS = feed(96, mood=step(80))
 
@@ -84,3 +84,19 @@ def test_a_job_frozen_while_it_reads_loses_its_lock(postgres, monkeypatch):
         with pytest.raises(MoodwatchError), frozen.db.job_lock("alerts", wait=True), frozen.db.reading():
             assert not takes_over()
             eventually(takes_over, 20)
+
+
+def test_a_killed_backup_leaves_no_store_and_can_be_made_again(store, postgres, tmp_path):
+    store.load(POSTS[:50])
+    dying = dying_in("streamer.store.mood", "total")
+    for address in (tmp_path / "copy.db", postgres.new_database()):
+        assert spawn("backup", address, "--db", store.address, command=dying).returncode == -9
+        with pytest.raises(MoodwatchError, match="there is no store"):
+            Monitor(address)
+        assert store.backup(address) == 50
+    assert [path.name for path in tmp_path.glob("*copy*")] == ["copy.db"]
+
+
+def test_a_commit_is_on_the_disk_before_it_counts(tmp_path):
+    with Monitor(tmp_path / "m.db", create=True) as monitor:
+        assert monitor.db.value("PRAGMA synchronous") == 2  # FULL
