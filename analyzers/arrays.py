@@ -1,6 +1,6 @@
 """The array type, and the few things done with arrays everywhere."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,6 +34,11 @@ def is_among(values: Array, ordered: Array) -> Array:
     if not len(ordered):
         return np.zeros(len(values), bool)
     return np.asarray(ordered.take(ordered.searchsorted(values), mode="clip") == values)
+
+
+def any_set(column: Sequence[Any]) -> bool:
+    """`any`, but several times quicker for the usual column, which holds nothing but one empty value."""
+    return bool(column) and (bool(column[0]) or (column.count(column[0]) < len(column) and any(column)))
 
 
 def softmax(logits: Array) -> Array:

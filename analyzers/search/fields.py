@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, any_set
 
 SOURCE = ":source"  # the column of the posts' sources; no field of the user's has this key
 _NUMBER = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:[eE][-+]?\d{1,3})?\s*")
@@ -80,7 +80,7 @@ def column_of(posts: Sequence[int], values: Sequence[Any]) -> FieldColumn:
 def columns_of(records: Sequence[Mapping[str, Any] | None]) -> dict[str, FieldColumn]:
     """Records with the same names are transposed together, which is far quicker than value by value."""
     shapes: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for post, record in enumerate(records if any(records) else ()):
+    for post, record in enumerate(records if any_set(records) else ()):
         if record:
             shapes[tuple(record)].append(post)
     found: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))

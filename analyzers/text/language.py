@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import numpy as np
 
 from analyzers import models
-from analyzers.arrays import Array
+from analyzers.arrays import Array, any_set
 from analyzers.compiled import between, fixed_kernel, step
 from analyzers.text.letters import letter_costs, letter_model
 from analyzers.text.tokens import CAPITALISED, WORD, Batch
@@ -64,7 +64,7 @@ def identify(batch: Batch, stated: Sequence[str] = ()) -> Array:
     """Each post's language. What the source `stated` is believed."""
     languages, unsure = np.empty(len(batch.starts), np.int16), np.empty(len(batch.starts), _UNSURE)
     unsure = unsure[: _guess(batch, *_evidence(), languages, unsure, np.empty(len(LANGUAGES), np.int32))]
-    if any(stated):
+    if any_set(stated):
         is_stated = (numbers := language_numbers(stated)) != NUMBERS[UNDETERMINED]
         languages[is_stated], unsure = numbers[is_stated], unsure[~is_stated[unsure["post"]]]
     if len(unsure):

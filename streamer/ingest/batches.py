@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from analyzers.analysis import Analysis, Analyzer
-from analyzers.arrays import Array
+from analyzers.arrays import Array, any_set
 from analyzers.search import fields
 from analyzers.search.index import index_of
 from analyzers.search.query_parser import author_keys
@@ -39,7 +39,9 @@ def prepared(posts: Posts) -> list[Posts]:
 def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
     analysis = analyzer.analyze(posts.text, posts.language)
     posts = structs.replace(posts, repost_of=_originals(posts, analysis.batch.characters))
-    ratings = ratings_of(analysis, posts.created_at, [*map(bool, posts.repost_of)] if any(posts.repost_of) else False)
+    ratings = ratings_of(
+        analysis, posts.created_at, [*map(bool, posts.repost_of)] if any_set(posts.repost_of) else False
+    )
     table: dict[str, Sequence[Any] | int] = {
         "id": posts.id,
         "created_at": posts.created_at,
@@ -50,9 +52,9 @@ def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
     }
     # Each value costs time on its way into the database, so columns that hold only their default are left out.
     for name in ("author", "repost_of", "version", "alias", "url"):
-        if any(column := getattr(posts, name)):
+        if any_set(column := getattr(posts, name)):
             table[name] = column
-    if any(posts.fields):
+    if any_set(posts.fields):
         table["fields"] = encoded_fields(posts.fields)
     return Scored(posts, table, columns_of(analysis.batch, ratings, posts, analysis.languages))
 

@@ -12,6 +12,7 @@ from collections import Counter
 from hashlib import blake2b
 from typing import Protocol
 
+from analyzers.arrays import any_set
 from streamer.model.events import Post, Posts
 
 PLATFORM_PREFIXES = ("x:", "reddit:", "at://", "mastodon:")
@@ -59,7 +60,7 @@ def supersedes(post: Post, known: Known) -> bool:
 
 def latest_versions(posts: Posts) -> Posts:
     """Leaves out the posts that another in the same batch supersedes or repeats."""
-    if not any(posts.version) and not any(map(is_row, filter(None, posts.alias))):
+    if not any_set(posts.version) and not (any_set(posts.alias) and any(map(is_row, posts.alias))):
         return posts
     latest: dict[str | int, Post] = {}
     for row, post in enumerate(posts):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, any_set
 from analyzers.text.characters import composed
 from streamer.model import identity
 from streamer.model.events import Post, Posts
@@ -87,7 +87,7 @@ class _Admission:
     def _needs_a_look(self) -> Array:
         """Marks the posts that may be stored under another id than their own."""
         batch, needed = self._batch, np.full(len(self._batch), self._earlier is not None)
-        if any(batch.alias):
+        if any_set(batch.alias):
             needed |= list(map(identity.is_row, batch.alias))
         if self._db.value("SELECT 1 FROM shared_ids LIMIT 1"):
             shared = {name for (name,) in self._db.rows_among("SELECT id FROM shared_ids WHERE id IN", batch.id)}

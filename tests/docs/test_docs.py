@@ -1,6 +1,8 @@
 import re
 import shlex
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,9 @@ def test_the_examples_run(tmp_path, monkeypatch):
     ]
     for line in lines:
         call(*shlex.split(line, comments=True)[1:], *["--help"] * bool(NEEDS_A_SERVER.search(line)))
+    with closing(sqlite3.connect("moodwatch.db")) as db:
+        answers = [db.execute(sql).fetchall() for block in blocks("sql") for sql in block.split(";")]
+    assert answers[0]
     for block in blocks("python"):
         exec(block, {})
     assert len(lines) > 10

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import repeat
+from operator import contains
 from typing import Annotated, Any
 
 from msgspec import DecodeError, Meta, Struct, convert, json, structs
 
+from analyzers.arrays import any_set
 from analyzers.series.columns import DAY
 from streamer.ingest.formats.dates import LATEST, DateReader
 from streamer.ingest.formats.generic import NO_REPOST, Record
@@ -57,16 +60,16 @@ def read_plain(values: Sequence[Any], source: str) -> Posts | None:
 
 def _is_clean(posts: Posts) -> bool:
     """Whether the general decoder would give the same posts."""
-    names = [*posts.id, *filter(None, posts.author), *filter(None, posts.repost_of)]
-    letters = "".join(names)
+    columns = [column for column in (posts.id, posts.author, posts.repost_of) if any_set(column)]
+    letters = "".join(map("".join, columns))
     return (
         min(posts.created_at) > 0
         and max(posts.created_at) <= LATEST
         and letters.isprintable()
         and not any(sign in letters for sign in (" ", "+", ".0"))
-        and NO_REPOST.isdisjoint(names)
+        and all(map(NO_REPOST.isdisjoint, columns))
         and not any(map(str.isspace, posts.text))
-        and "\0" not in "".join(posts.text)
+        and not any(map(contains, posts.text, repeat("\0")))
     )
 
 
