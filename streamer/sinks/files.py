@@ -15,6 +15,7 @@ from streamer.sinks.safety import spreadsheet_text
 
 Item = TypeVar("Item")
 ROWS_A_PIECE = 2000
+_PLAIN = {str, int, float, bool, type(None)}
 # JSON may hold these as they are, but a terminal would obey them, and some readers break lines at them.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -29,17 +30,18 @@ def json_lines(rows: Iterable[Struct]) -> Iterator[str]:
         yield _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.Encoder().encode_lines(piece).decode())
 
 
-def _cell(value: Any, *, raw: bool) -> Any:
+def _cell(value: Any) -> Any:
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%dT%H:%M:%SZ}"
-    if isinstance(value, list | tuple | dict):
-        value = json.encode(value).decode()
-    return spreadsheet_text(value) if isinstance(value, str) and not raw else value
+        return f"{value.isoformat()[:19]}Z"
+    return json.encode(value).decode() if isinstance(value, list | tuple | dict) else value
 
 
 def _csv(rows: Iterable[Sequence[Any]], *, raw: bool) -> Iterator[str]:
     for piece in pieces(rows):
-        csv.writer(text := io.StringIO()).writerows([_cell(value, raw=raw) for value in row] for row in piece)
+        cells = ([value if type(value) in _PLAIN else _cell(value) for value in row] for row in piece)
+        if not raw:
+            cells = ([spreadsheet_text(cell) if type(cell) is str else cell for cell in row] for row in cells)
+        csv.writer(text := io.StringIO()).writerows(cells)
         yield text.getvalue()
 
 

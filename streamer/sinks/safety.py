@@ -13,5 +13,6 @@ def printable(text: str) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """A cell that cannot become a formula. Line breaks are kept."""
-    text = "\n".join(map(printable, text.split("\n")))
+    if not text.isprintable():
+        text = "\n".join(map(printable, text.split("\n")))
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@", "＝", "＋", "－", "＠")) else text
