@@ -7,6 +7,7 @@ import numpy as np
 
 from analyzers.series.columns import MINUTE, SCORE_UNIT, TALLY
 from streamer.rows import EVERYTHING
+from streamer.watches.history import History
 from streamer.watches.series import series_of
 
 DAY = 1440
@@ -55,7 +56,7 @@ def simulate(shape, seed, days, shift=0.0, onset=0):
     good = rng.binomial(voices, (0.35 + mood / 1.4).clip(0, 1))
     bad = rng.binomial(voices - good, ((0.35 - mood / 1.4) / (0.65 - mood / 1.4)).clip(0, 1))
     rows = np.zeros(len(minutes), TALLY)
-    rows["minute"], rows["voices"], rows["posts"] = START + minutes, voices, voices
+    rows["minute"], rows["posts"], rows["speakers"], rows["voices"] = START + minutes, voices, voices, voices
     rows["score"], rows["square"] = 0.7 * SCORE_UNIT * (good - bad), (0.7 * SCORE_UNIT) ** 2 * (good + bad)
     origins = np.repeat(minutes, np.minimum(voices, 20))
     echoes = np.repeat(origins, np.minimum(rng.zipf(2.6, len(origins)) - 1, 300))
@@ -66,7 +67,8 @@ def simulate(shape, seed, days, shift=0.0, onset=0):
 
 def detect(tally, days, measure="mood"):
     """Changes after the warm-up."""
-    changes = series_of(EVERYTHING)[0].changes(measure, tally, [], START * MINUTE, (START + days * DAY) * MINUTE, [])
+    history = History(tally, START * MINUTE, (START + days * DAY) * MINUTE)
+    changes = series_of(EVERYTHING)[0].changes(measure, tally, history, [])
     return [change for change in changes if change.detected >= START + WARM_UP]
 
 

@@ -1,6 +1,7 @@
 """The config file. Its plain keys are defaults for the options of the same name."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,20 @@ BUILT_IN_MODELS = ("default", "lexicon", "nb")
 class WatchTable(Struct, forbid_unknown_fields=True):
     query: str = ""
     false_alarms: float = DEFAULT_FALSE_ALARMS
-    muted: tuple[str, ...] = ()
+    muted: tuple[str, ...] | None = None  # if left out, the stored mutes stay
     targets: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    direction: str = ""
+    severity: str = "low"
 
 
 class TargetTable(Struct, forbid_unknown_fields=True):
     url: str
     kind: str = ""
     secret: str = ""
+    kinds: tuple[str, ...] = ()
+    direction: str = ""
+    severity: str = "low"
 
 
 class Config(Struct, forbid_unknown_fields=True):
@@ -43,6 +50,7 @@ class Config(Struct, forbid_unknown_fields=True):
     start: str | None = None
     workers: int | None = None
     keep: str | None = None
+    dashboard_url: str | None = None
     host: str | None = None
     port: int | None = None
     log_format: str | None = None
@@ -76,13 +84,17 @@ class Config(Struct, forbid_unknown_fields=True):
             if value is not None and not isinstance(value, dict)
         }
 
-    def watch_list(self) -> list[Watch]:
+    def watch_list(self, stored: Sequence[Watch] = ()) -> list[Watch]:
         tables = {name: WatchTable(table) if isinstance(table, str) else table for name, table in self.watches.items()}
         if unknown := {target for table in tables.values() for target in table.targets} - self.targets.keys():
             raise MoodwatchError(
                 f"a watch names the target {min(unknown)}, which has no [targets.{min(unknown)}] table"
             )
-        return [Watch(name, *msgspec.structs.astuple(table)) for name, table in tables.items()]
+        mutes = {watch.name: watch.muted for watch in stored}
+        for name, table in tables.items():
+            if table.muted is None:
+                tables[name] = msgspec.structs.replace(table, muted=mutes.get(name, ()))
+        return [Watch(name, **msgspec.structs.asdict(table)) for name, table in tables.items()]
 
     def destinations(self) -> list[Destination]:
         return [

@@ -10,14 +10,16 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
+from msgspec import structs
+
 from analyzers.errors import MoodwatchError, UsageError
 from analyzers.series.columns import LABELS
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, Page, checked_limit
-from streamer.model.ranges import When, Window, seconds_of, span_of
+from streamer.model.ranges import END_OF_TIME, When, Window, seconds_of, span_of
 from streamer.queries.parsing import note_unknown_fields, parse_query
 from streamer.queries.timeline import Timeline
-from streamer.store import alerts, counters, fields, mood, open_store, outbox, rejects, watches
+from streamer.store import alerts, counters, fields, mood, open_store, outbox, pauses, rejects, watches
 from streamer.store import sources as stored_sources
 
 if TYPE_CHECKING:
@@ -62,6 +64,7 @@ class Monitor:
         *sources: str | Path,
         scorer: "Scorer | None" = None,
         notify: "Notify" = (),
+        dashboard_url: str | None = None,
         sink: str | None = None,
         keep: timedelta | str | None = None,
         track: bool = True,
@@ -75,6 +78,7 @@ class Monitor:
         It ends when files are read and topics are caught up; with `follow`, topics are read on, as live feeds always
         are. Setting `stop` or pressing Ctrl-C ends it after the batches in hand. If a job cannot finish, the posts
         are stored all the same and `MoodwatchError` is raised. `sink` is a `kafka://` topic for the scored posts.
+        With a `dashboard_url`, messages link to their alerts' pages.
 
         The other keywords are the options of `moodwatch run`: `fields`, `keep_fields`, `drop_fields`, `date_order`,
         `tz`, `encoding` and `plain_text` for reading, and `kafka`, `group` and `start` for topics. `on_progress` is
@@ -89,7 +93,8 @@ class Monitor:
         opened = open_sources(sources, settings, counters.consumer_group(self.db))
         if sink in sources:
             raise UsageError("the sink is also a source, so its posts would go round for ever")
-        jobs = [*self._tracking_jobs(keep, terms=track), *self._sending_jobs(notify, sink, settings.get("kafka") or {})]
+        jobs = self._tracking_jobs(keep, terms=track)
+        jobs += self._sending_jobs(notify, dashboard_url, sink, settings.get("kafka") or {})
         pipeline = Pipeline(self.db, scorer, stop, on_progress)
         assignment = Assignment(self._address, scorer, list(map(str, sources)), settings)
         with JobRunner(self.db, jobs, stop).running(), extra_workers(workers - 1, assignment, stop) as others:
@@ -104,13 +109,16 @@ class Monitor:
         with JobRunner(self.db, self._tracking_jobs(keep, terms=True), stop).running():
             stop.wait(None if follow else 0)
 
-    def _sending_jobs(self, notify: "Notify", sink: str | None, kafka: Mapping[str, Any]) -> "list[Job]":
+    def _sending_jobs(
+        self, notify: "Notify", dashboard_url: str | None, sink: str | None, kafka: Mapping[str, Any]
+    ) -> "list[Job]":
         from streamer.jobs.alerts import AlertJob
         from streamer.jobs.delivery import DeliveryJob
-        from streamer.sinks.destinations import destinations_of
+        from streamer.sinks.destinations import checked_dashboard_url, destinations_of
 
-        destinations = {one.name: one for one in destinations_of(notify, kafka)}
-        jobs = [AlertJob(self.db, list(destinations)), *(DeliveryJob(self.db, one) for one in destinations.values())]
+        destinations = list({one.name: one for one in destinations_of(notify, kafka)}.values())
+        link = checked_dashboard_url(dashboard_url)
+        jobs = [AlertJob(self.db, destinations), *(DeliveryJob(self.db, one, link) for one in destinations)]
         if sink:
             from streamer.jobs.sink import SinkJob
 
@@ -309,7 +317,10 @@ class Monitor:
         return found[0]
 
     def add_watches(self, *added: rows.Watch) -> None:
-        """Adds watches, or replaces those of the same names. Each takes its baseline and past alerts from the store."""
+        """Adds watches, or replaces those of the same names. Each takes its baseline and past alerts from the store.
+
+        A watch that is replaced keeps the alerts that were sent or acknowledged.
+        """
         from streamer.jobs.alerts import AlertJob
         from streamer.watches.editing import add_watch
 
@@ -318,7 +329,26 @@ class Monitor:
         if mood.extent(self.db)[1]:  # otherwise the run that brings the first posts says so
             note_unknown_fields(self.db, added)
         with self.db.job_lock("alerts", wait=True):
-            AlertJob(self.db).backfill(watches.awaiting_backfill(self.db))
+            AlertJob(self.db).backfill()
+
+    def edit_watch(self, name: str, **changes: Any) -> rows.Watch:
+        """Changes the fields of a watch that are given, such as `query` or `muted`, and returns it."""
+        if unknown := changes.keys() - set(rows.Watch.__struct_fields__[1:]):
+            raise UsageError(f"a watch has no setting {min(unknown)}")
+        changes = {field: tuple(value) if isinstance(value, list) else value for field, value in changes.items()}
+        self.add_watches(edited := structs.replace(self.watch(name), **changes))
+        return edited
+
+    def snooze(self, span: timedelta | str | None, *, watch: str | None = None, target: str | None = None) -> None:
+        """Sends no new alert of a watch, or nothing to a target, for a span such as `2h`. None ends the snooze.
+
+        Alerts are still found and stored, and those that are still open afterwards are sent then.
+        """
+        if bool(watch) == bool(target):
+            raise UsageError("name either a watch or a target to snooze")
+        until = 0 if span is None else min(time.time() + span_of(span, "a snooze"), END_OF_TIME)
+        with self.db.writing():
+            pauses.put(self.db, "target" if target else "watch", target or self.watch(watch or "").name, until)
 
     def remove_watch(self, name: str) -> None:
         """Removes a watch and its alerts."""

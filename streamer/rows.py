@@ -180,9 +180,19 @@ class Watch(Struct, frozen=True):
     false_alarms: float = DEFAULT_FALSE_ALARMS  # mood alerts a month that chance alone may raise
     muted: tuple[str, ...] = ()  # authors
     targets: tuple[str, ...] = ()  # none means all
+    # These choose which of its alerts are sent. The rest are still stored.
+    kinds: tuple[str, ...] = ()  # none means all
+    direction: str = ""  # up, down, or both if empty
+    severity: str = "low"  # the least
 
 
 EVERYTHING = Watch("all", "")
+
+
+class Snooze(Struct):
+    kind: str  # watch or target
+    name: str
+    until: datetime
 
 
 class Driver(Struct):
@@ -199,8 +209,8 @@ class TargetShift(Struct):
 
 class Delivery(Struct):
     target: str
-    event: str
-    state: str
+    event: str  # opened, worse or ended
+    state: str  # waiting, sent, failed, or merged into its incident's message
     attempts: int
     problem: str
 
@@ -219,7 +229,7 @@ class Alert(Struct):
     terms: list[str]
     examples: list[PostRow]
     campaign: bool
-    state: str  # open, recovered or new normal
+    state: str  # open, recovered, new normal, or closed by a change to its watch
     ended_at: datetime | None = None
     measure: str = "mood"  # or volume, silence, partition
     subject: str | None = None  # the author or partition
@@ -228,6 +238,11 @@ class Alert(Struct):
     mood_toward: float | None = None  # the watch's own terms
     acknowledged_at: datetime | None = None
     deliveries: list[Delivery] = []
+    incident: str = ""  # the same for alerts with one cause
+    severity: str = "low"
+    peak: float = 0  # the furthest that `after` has gone
+    campaign_text: str | None = None  # that many accounts posted or reposted
+    campaign_accounts: int = 0
 
 
 class AuthorChange(Struct):
@@ -328,3 +343,4 @@ class Status(Struct):
     targets: list[TargetHealth]
     failing_jobs: list[JobFailure]
     problems: list[str]
+    snoozes: list[Snooze] = []

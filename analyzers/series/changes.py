@@ -6,6 +6,7 @@ from typing import Protocol
 MINUTES_A_DAY = 1440
 RECOVERED, NEW_NORMAL = "recovered", "new normal"
 DEFAULT_FALSE_ALARMS = 1.0  # a month
+ALERT_KINDS, DIRECTIONS, SEVERITIES = ("mood", "volume", "silence", "author"), ("up", "down"), ("low", "medium", "high")
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,12 @@ class Change:
 
     def as_known_at(self, minute: int) -> "Change":
         return replace(self, ended=None, outcome=None) if self.ended and self.ended > minute else self
+
+    def is_over_by(self, minute: int) -> bool:
+        return self.ended is not None and self.ended <= minute
+
+    def is_apart_from(self, others: "list[Change]") -> bool:
+        return all(self.is_over_by(other.started) or other.is_over_by(self.started) for other in others)
 
 
 class Detector(Protocol):

@@ -30,6 +30,8 @@ LASTING_DRIFT = 0.3  # the share of a window's drift variance that does not even
 RHYTHM_MINUTES = 240  # an error in the daily curve shows in full over this span
 MOST_RHYTHM_ERROR = 2.0  # variances of the daily curve: one for the window, and one for its reference
 
+PLAIN_MOVE_Z, FOLLOWED_SHARE = 2, 1 / 3  # the rest of the feed has moved by this many errors, and this much of a shift
+
 LENGTH_GROWTH, RECOVERY_LENGTH_GROWTH = 5, 3  # each window tried is longer than the last by one part in this many
 ONSET_REACH = 3  # window lengths, over which the onset is sought
 
@@ -40,12 +42,14 @@ RECOVERY_MARGIN = 10  # added to the threshold, since a false recovery is soon f
 
 
 class RunningTotals(NamedTuple):
-    """A row for each minute with voices. The first four are cumulative, with a zero in front."""
+    """A row for each minute with voices. The first six are cumulative, with a zero in front."""
 
     voices: Array
     sums: Array  # of scores, less the rhythm
     squares: Array
     weekly_uncertainties: Array
+    rest_voices: Array  # of the feed's other posts
+    rest_sums: Array
     minutes: Array
     window_starts: Array  # the earliest row of a window that ends here
     reference_starts: Array  # the first row of the reference for a window that starts here
@@ -98,6 +102,20 @@ def _contrast(totals: RunningTotals, floor: int, onset: int, end: int) -> tuple[
     return mean - usual_mean, sampling, drift + daily + weekly
 
 
+@step
+def _own_shift(totals: RunningTotals, floor: int, onset: int, end: int, shift: float) -> float:
+    """The size of a shift, less that of the rest of the feed if that has plainly moved the same way."""
+    first = min(max(floor, totals.reference_starts[onset]), onset)
+    voices, sums = totals.rest_voices, totals.rest_sums
+    count, usual_count = voices[end] - voices[onset], voices[onset] - voices[first]
+    if min(count, usual_count) < FEWEST_VOICES:
+        return abs(shift)
+    rest = np.sign(shift) * ((sums[end] - sums[onset]) / count - (sums[onset] - sums[first]) / usual_count)
+    noise = POST_VARIANCE * (1 / count + 1 / usual_count)
+    has_moved = rest > max(PLAIN_MOVE_Z * np.sqrt(noise), FOLLOWED_SHARE * abs(shift))
+    return max(abs(shift) - rest, 0.0) if has_moved else abs(shift)
+
+
 @kernel
 def first_shift(
     totals: RunningTotals, floor: int, earliest: int, first: int, last: int, direction: int
@@ -111,7 +129,8 @@ def first_shift(
                 shift**2 > LEAST_THRESHOLD * (sampling + other)
                 and abs(shift) >= SMALLEST_SHIFT
                 and shift * direction >= 0
-                and shift**2 > _threshold(totals, end - length, end) * (sampling + other)
+                and _own_shift(totals, floor, end - length, end, shift) ** 2
+                > _threshold(totals, end - length, end) * (sampling + other)
             ):
                 onset, best = end - length, shift**2 / sampling
                 for candidate in range(max(lowest, end - ONSET_REACH * length), end):

@@ -12,6 +12,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
 from analyzers.series.columns import SCORE_UNIT
+from analyzers.series.feed import Feed
 from analyzers.series.rhythm import learn_rhythm, trailing_sums
 from analyzers.series.shift_scan import FEWEST_VOICES, RunningTotals, first_shift, recovery
 
@@ -25,10 +26,10 @@ RATE_DAYS = 7  # over which the feed's rate is taken, so that each weekday count
 
 
 class MoodDetector:
-    def __init__(self, tally: Array, until: int, false_alarms: float, breaks: Sequence[int] = ()) -> None:
+    def __init__(self, tally: Array, feed: Feed, false_alarms: float, breaks: Sequence[int] = ()) -> None:
         """`breaks` are minutes at which the model changed. No comparison reaches across one."""
-        self._breaks = breaks
-        self._rows, self._until = tally[(tally["voices"] > 0) & (tally["minute"] < until)], until
+        self._breaks, self._feed, self._until = breaks, feed, feed.until
+        self._rows = tally[(tally["voices"] > 0) & (tally["minute"] < feed.until)]
         self._minutes = minutes = self._rows["minute"].astype(np.int64)
         first_day = minutes[0] // MINUTES_A_DAY if len(minutes) else 0
         self._days, within = np.divmod(minutes - first_day * MINUTES_A_DAY, MINUTES_A_DAY)
@@ -81,16 +82,30 @@ class MoodDetector:
     def _moments(self) -> list[Array]:
         return [self._rows[name] / SCORE_UNIT**power for power, name in enumerate(("voices", "score", "square"))]
 
+    def _rest(self, column: str) -> Array:
+        """The running total of the feed's other posts, through each row."""
+        through = self._feed.total_before(np.append(self._minutes[:1], self._minutes + 1), column)
+        return np.asarray(through - np.append(0, self._rows[column].cumsum()), float)
+
     def _floor(self, earlier: list[Change]) -> int:
         """The first row that a reference may use: none from before the last lasting change."""
         return int(self._minutes.searchsorted(max((c.detected for c in earlier if c.outcome != RECOVERED), default=0)))
+
+    def _turn(self, change: Change) -> int:
+        """The row at which the mood of a recovered change turned back. A move past the old level begins there too."""
+        first, last = self._minutes.searchsorted([change.detected, change.ended or 0])
+        rows = self._rows[first:last]
+        lean = change.direction * (rows["score"] / SCORE_UNIT - rows["voices"] * change.before)
+        return int(
+            first + np.append(0, (lean - rows["voices"] * abs(change.after - change.before) / 3).cumsum()).argmax()
+        )
 
     def _running_totals(self, earlier: list[Change]) -> RunningTotals:
         """Changes that recovered are left out, so that they do not bias the baseline."""
         kept = np.ones(len(self._rows))
         for change in earlier:
             if change.outcome == RECOVERED:
-                kept[slice(*self._minutes.searchsorted([change.started, change.ended or 0]))] = 0
+                kept[self._minutes.searchsorted(change.started) : self._turn(change)] = 0
         counts, sums, squares = (kept * values for values in self._moments())
         squares += counts * self.usual**2 - 2 * self.usual * sums
         cumulative = [
@@ -113,6 +128,8 @@ class MoodDetector:
             cumulative[1],
             cumulative[2],
             cumulative[3],
+            self._rest("voices"),
+            self._rest("score") / SCORE_UNIT,
             self._minutes,
             reaching_back(LONGEST_WINDOW_MINUTES, WINDOW_VOICES),
             reaching_back(REFERENCE_MINUTES, REFERENCE_VOICES),
@@ -126,8 +143,11 @@ class MoodDetector:
     def _scan(
         self, totals: RunningTotals, earlier: list[Change], after: int, limit: int, direction: int
     ) -> Change | None:
-        recovered = max((change.ended or 0 for change in earlier if change.outcome == RECOVERED), default=0)
-        earliest, first, last = self._minutes.searchsorted([recovered, after, limit])
+        recovered = [change for change in earlier if change.outcome == RECOVERED]
+        earliest, (first, last) = (
+            self._turn(recovered[-1]) if recovered else 0,
+            self._minutes.searchsorted([after, limit]),
+        )
         onset, end, shift = first_shift(totals, self._floor(earlier), earliest, first, last, direction)
         if onset < 0:
             return None

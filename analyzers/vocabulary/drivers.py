@@ -3,7 +3,6 @@
 Word shifts are after Dodds et al., "Temporal patterns of happiness and information" (2011).
 """
 
-import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,6 @@ from analyzers.vocabulary.phrases import without_fragments
 
 MOST_TERMS, MOST_EXAMPLES = 10, 4
 LEAST_SURPRISE = 1.5
-CAMPAIGN_SIZE = 0.5  # of what ordinary posts compress to
 
 
 class Shift(NamedTuple):
@@ -68,16 +66,3 @@ def varied_examples(texts: list[str], pulls: Array, terms: list[str]) -> list[in
             likeness, [len(words[best] & other) / max(len(words[best] | other), 1) for other in words]
         )
     return chosen
-
-
-def looks_copied(texts: list[str], usual_texts: list[str]) -> bool:
-    """Posts pasted from a template compress far better than as many ordinary ones."""
-
-    def compressed_share(sample: list[str]) -> float:
-        joined = "\n".join(sample).encode()
-        return len(zlib.compress(joined)) / len(joined)
-
-    if len(texts) < 20:
-        return False
-    usual = compressed_share(usual_texts[: len(texts)]) if len(usual_texts) >= 20 else 0.5
-    return compressed_share(texts) < CAMPAIGN_SIZE * min(usual, 0.55)

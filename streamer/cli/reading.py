@@ -34,6 +34,8 @@ def _print_status(rows: "list[Status]") -> None:
         if listed:
             click.echo()
             table(listed, columns)
+    for snooze in status.snoozes:
+        click.echo(f"The {snooze.kind} {cell('', snooze.name)} is snoozed until {snooze.until:%Y-%m-%d %H:%M} UTC.")
     for problem in status.problems:
         click.secho(f"Problem: {cell('', problem)}", fg="red")
 

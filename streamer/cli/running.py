@@ -61,9 +61,20 @@ def _given_watches(stored: "list[Watch]", queries: dict[str, str]) -> "list[Watc
 
     from streamer.rows import Watch
 
-    configured = options.config().watch_list()
+    configured = options.config().watch_list(stored)
     known = {watch.name: watch for watch in [*stored, *configured]}
-    return [*configured, *(structs.replace(known.get(name, Watch(name, "")), query=queries[name]) for name in queries)]
+    typed = [structs.replace(known.get(name, Watch(name, "")), query=query) for name, query in queries.items()]
+    return [watch for watch in configured if watch.name not in queries] + typed
+
+
+def _note_overrides(stored: "list[Watch]", given: "list[Watch]", queries: dict[str, str]) -> None:
+    from streamer.watches.editing import differences
+
+    known = {watch.name: watch for watch in stored}
+    for watch in given:
+        if changed := differences(known.get(watch.name, watch), watch):
+            origin = "--watch" if watch.name in queries else "the config file"
+            log.warning("%s overrides the stored watch %s: %s", origin, watch.name, "; ".join(changed))
 
 
 def _report(totals: "Totals", seconds: float) -> None:
@@ -79,8 +90,9 @@ def _report(totals: "Totals", seconds: float) -> None:
     "--notify",
     multiple=True,
     metavar="URL",
-    help="Send alerts to a webhook, Slack, Discord, smtp:// or kafka:// address.",
+    help="Send alerts to a webhook, Slack, Discord, smtp://, kafka:// or Apprise address.",
 )
+@setting("--dashboard-url", metavar="URL", help="Where `moodwatch serve` is reached, so that messages link to it.")
 @setting("--sink", metavar="URL", help="Put every scored post on kafka://host:port/topic.")
 @setting(
     "--workers", type=click.IntRange(1, 256), default=1, help="Processes that share the partitions of Kafka topics."
@@ -91,6 +103,7 @@ def run(
     sources: tuple[str, ...],
     watch: dict[str, str],
     notify: tuple[str, ...],
+    dashboard_url: str | None,
     sink: str | None,
     workers: int,
     no_track: bool,
@@ -109,12 +122,13 @@ def run(
     """
     from streamer.ingest.sources import open_sources
     from streamer.ingest.tuning import tune_interpreter
-    from streamer.sinks.destinations import destinations_of
+    from streamer.sinks.destinations import checked_dashboard_url, destinations_of
     from streamer.watches.editing import check
 
     # Whatever can be wrong with the command is found before a store is made.
     started, stop, settings = time.monotonic(), Event(), _source_settings(**given)
     open_sources(sources, settings)
+    checked_dashboard_url(dashboard_url)
     if sink:
         from streamer.sinks.kafka import cluster_of
 
@@ -124,7 +138,9 @@ def run(
         check(added)
 
     monitor = options.monitor(db, create=True)
-    monitor.add_watches(*_given_watches(monitor.watches(), watch))
+    stored = monitor.watches()
+    _note_overrides(stored, given_watches := _given_watches(stored, watch), watch)
+    monitor.add_watches(*given_watches)
     for name in sorted(
         {name for one in monitor.watches() for name in one.targets} - {one.name for one in destinations}
     ):
@@ -136,6 +152,7 @@ def run(
             *sources,
             scorer=scorer,
             notify=destinations,
+            dashboard_url=dashboard_url,
             sink=sink,
             keep=keep,
             track=not no_track,

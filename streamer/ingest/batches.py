@@ -13,7 +13,7 @@ from analyzers.search import fields
 from analyzers.search.index import index_of
 from analyzers.search.query_parser import author_keys
 from analyzers.series.columns import IDENTITY, RATING
-from analyzers.series.voices import text_keys
+from analyzers.series.voices import text_keys, ticker_lists
 from analyzers.text.characters import Characters, composed
 from analyzers.text.language import CODES
 from analyzers.text.tokens import Batch
@@ -83,7 +83,7 @@ def columns_of(batch: Batch, ratings: Array, posts: Posts, languages: Array) -> 
     """Of the posts it takes the authors, fields and sources."""
     identities = np.zeros(len(ratings), IDENTITY)
     identities["text_key"], identities["author"] = text_keys(batch), author_keys(posts.author)
-    identities["language"] = _STORED_CODES[languages]
+    identities["language"], identities["is_list"] = _STORED_CODES[languages], ticker_lists(batch)
     own = fields.columns_of(posts.fields) | {fields.SOURCE: _source_column(posts.source)}
     return Columns(ratings, identities, list(index_of(batch).blocks()), own)
 

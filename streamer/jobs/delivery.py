@@ -8,9 +8,13 @@ from analyzers.series.columns import DAY, HOUR
 from streamer.jobs.runner import Job, Stage
 from streamer.queries.alerts import alert_row
 from streamer.sinks.destinations import Destination
-from streamer.store import alerts, counters, outbox
+from streamer.sinks.errors import Fault, SendError
+from streamer.sinks.messages import Notice
+from streamer.sinks.senders import send
+from streamer.store import alerts, counters, outbox, pauses
 from streamer.store.database import Database
 from streamer.store.outbox import OutboxMessage
+from streamer.watches.routing import most_telling
 
 GIVE_UP_AFTER, LONGEST_PAUSE = DAY, HOUR
 LAST_CHANCE_SECONDS = 10  # how long a run that has ended waits for a retry
@@ -22,46 +26,65 @@ log = logging.getLogger(__name__)
 class DeliveryJob(Job):
     interval, stages = 0.2, (Stage.AFTER_COUNTING,)
 
-    def __init__(self, db: Database, destination: Destination) -> None:
+    def __init__(self, db: Database, destination: Destination, dashboard_url: str = "") -> None:
         self._db, self._destination, self.name = db, destination, f"{destination.name} delivery"
+        self._dashboard_url = dashboard_url
 
     def tick(self) -> None:
-        self._deliver(time.time())
+        self._deliver(0)
 
     def finish(self) -> None:
         self._deliver(time.time() + LAST_CHANCE_SECONDS)
 
-    def _deliver(self, due_by: float) -> None:
-        db, name = self._db, self._destination.name
-        while (message := outbox.next_for(db, name)) and message.due_at <= max(due_by, message.queued_at):
-            time.sleep(max(message.due_at - time.time(), 0))
+    def _deliver(self, patient_until: float) -> None:
+        db, name, started = self._db, self._destination.name, time.time()
+        while message := outbox.next_for(db, name):
+            due_at = max(message.due_at, pauses.current(db, "backoff").get(name, 0))
+            if due_at > max(patient_until, started, message.queued_at):
+                return
+            time.sleep(max(due_at - time.time(), 0))
             with db.job_lock(self.name, wait=False) as is_ours:
                 if not is_ours or outbox.next_for(db, name) != message:
                     return
-                outcome = self._attempt(message._replace(attempts=message.attempts + 1))
-                with db.writing():
-                    outbox.update(db, outcome)
-            if self._destination.kind in ("slack", "discord"):
+                self._attempt(message._replace(attempts=message.attempts + 1))
+            if self._destination.kind in ("slack", "discord", "apprise"):
                 time.sleep(CHAT_PACE_SECONDS)
 
-    def _attempt(self, message: OutboxMessage) -> OutboxMessage:
-        from streamer.sinks.senders import SendError, send  # httpx is slow to import, and most runs send nothing
-
-        alert = alerts.by_id(self._db, message.alert)
-        if not alert or time.time() > message.queued_at + GIVE_UP_AFTER:
-            return message._replace(state=outbox.FAILED, problem=message.problem or "too old to send")
+    def _attempt(self, message: OutboxMessage) -> None:
+        db, backoff = self._db, 0.0
         try:
-            send(
-                self._destination,
-                alert_row(self._db, alert, []),
-                message.event,
-                f"msg_{counters.get(self._db, 'store'):x}_{message.alert}_{message.event}",
-            )
+            if time.time() > message.queued_at + GIVE_UP_AFTER or not (notice := self._notice(message)):
+                raise SendError(message.problem or "too old to send", Fault.PERMANENT)
+            send(self._destination, notice)
+            outcome = message._replace(state=outbox.SENT, problem="")
         except SendError as error:
             log.warning("alert %s did not reach %s: %s", message.alert, message.target, error)
-            pause = 2 ** min(message.attempts, 12) * random.uniform(0.4, 0.6)
-            due_at = time.time() + max(min(pause, LONGEST_PAUSE), min(error.wait, GIVE_UP_AFTER))
-            return message._replace(
-                state=outbox.FAILED if error.final else outbox.WAITING, problem=str(error), due_at=due_at
-            )
-        return message._replace(state=outbox.SENT, problem="")
+            pause = min(2 ** min(message.attempts, 12) * random.uniform(0.4, 0.6), LONGEST_PAUSE)
+            due_at = time.time() + max(pause, min(error.wait, GIVE_UP_AFTER))
+            state = outbox.FAILED if error.fault is Fault.PERMANENT else outbox.WAITING
+            if error.fault is Fault.TARGET:  # the message keeps its place in the queue
+                backoff, due_at = due_at, message.due_at
+            outcome = message._replace(state=state, problem=str(error), due_at=due_at)
+        with db.writing():
+            outbox.update(db, outcome)
+            if backoff:
+                pauses.put(db, "backoff", message.target, backoff)
+
+    def _notice(self, message: OutboxMessage) -> Notice | None:
+        """What the message says, as things stand now."""
+        db = self._db
+        if not (alert := alerts.by_id(db, message.alert)):
+            return None
+        members = [alert]
+        if self._destination.hears_incidents:
+            heard = {one.alert for one in outbox.messages(db, message.target)}
+            members = [one for one in alerts.of_incident(db, alert.incident) if one.id in heard] or members
+            if message.event == outbox.WORSE:
+                alert = most_telling([one for one in members if not one.ended_at] or members)
+        return Notice(
+            f"msg_{counters.get(db, 'store'):x}_{message.alert}_{message.event}",
+            message.event,
+            alert_row(db, alert, []),
+            [alert_row(db, other, []) for other in members if other.id != alert.id],
+            self._dashboard_url and f"{self._dashboard_url}/alerts/{alert.id}",
+        )

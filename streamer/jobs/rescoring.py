@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from analyzers.series.columns import DAY, MINUTE, TALLY_BLOCK_SECONDS
+from analyzers.series.columns import MINUTE, TALLY_BLOCK_SECONDS
 from analyzers.text.language import CODES
 from streamer.ingest.batches import ratings_of
 from streamer.jobs.alerts import AlertJob
@@ -49,7 +49,7 @@ def rescore(db: Database, scorer: Scorer, on_progress: Callable[[int], None]) ->
 
 def _changes_after(db: Database, earlier: set[int]) -> set[int]:
     """The rollups of pruned days keep the scores that they had."""
-    horizon = int(pruned.days(db).max(initial=-DAY)) + DAY
+    horizon = pruned.horizon(db)
     return {at for at in earlier if at < horizon} | ({horizon} if horizon else set())
 
 

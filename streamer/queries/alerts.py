@@ -7,19 +7,17 @@ from streamer.store import alerts, outbox, posts
 from streamer.store.alerts import StoredAlert
 from streamer.store.database import Database
 from streamer.store.outbox import OutboxMessage
-
-
-def direction_name(direction: int) -> str:
-    return "up" if direction > 0 else "down"
+from streamer.watches.severity import severity_of
 
 
 def alert_row(db: Database, alert: StoredAlert, messages: list[OutboxMessage]) -> Alert:
     reasons = alert.reasons
+    repeated = posts.by_id(db, [reasons.campaign_post]) if reasons.campaign_post else []
     return Alert(
         id=alert.id,
         watch=alert.watch,
-        kind="silence" if alert.measure == "partition" else "author" if alert.subject else alert.measure,
-        direction=direction_name(alert.direction),
+        kind=alert.kind,
+        direction=alert.direction_name,
         started_at=moment(alert.started_at),
         detected_at=moment(alert.detected_at),
         before=alert.before,
@@ -42,6 +40,11 @@ def alert_row(db: Database, alert: StoredAlert, messages: list[OutboxMessage]) -
             for message in messages
             if message.alert == alert.id
         ],
+        incident=alert.incident or alert.id,
+        severity=severity_of(alert),
+        peak=alert.peak,
+        campaign_text=repeated[0].text if repeated else None,
+        campaign_accounts=reasons.campaign_accounts,
     )
 
 

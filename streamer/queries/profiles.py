@@ -11,16 +11,19 @@ from analyzers.series.changes import Change
 from analyzers.series.columns import DAY, MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from streamer.model.paging import Page
 from streamer.model.ranges import Window
-from streamer.queries.alerts import direction_name
 from streamer.queries.mood import mean_of
 from streamer.queries.parsing import unknown_fields
 from streamer.queries.posts import search
 from streamer.queries.related import RareTermError, related
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
-from streamer.store import models, mood
+from streamer.store import mood, pruned
+from streamer.store.alerts import direction_name
 from streamer.store.database import Database
 from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
-from streamer.watches.series import EPOCH_SECONDS, HISTORY_SECONDS, Series, author_series, series_of
+from streamer.watches.history import History, history_start
+from streamer.watches.series import Series, author_series, query_of, series_of
+
+PREVIEW_SECONDS = 12 * 7 * DAY
 
 
 def _tally(db: Database, series: Series, since: int) -> Array:
@@ -31,22 +34,21 @@ def _tally(db: Database, series: Series, since: int) -> Array:
     return np.concatenate(tallies)
 
 
-def _changes(db: Database, series: Series, tally: Array) -> list[tuple[str, Change]]:
-    since, until = int(tally["minute"][0]) * MINUTE if len(tally) else 0, mood.extent(db)[1]
-    found = [
-        (measure, change)
-        for measure in series.measures
-        for change in series.changes(measure, tally, [], since, until, models.changes(db))
-    ]
+def _changes(series: Series, tally: Array, history: History) -> list[tuple[str, Change]]:
+    found = [(measure, change) for measure in series.measures for change in series.changes(measure, tally, history, [])]
     return sorted(found, key=lambda pair: pair[1].detected)
+
+
+def _history(db: Database, since: int) -> History:
+    return History.load(db, since, mood.extent(db)[1], pruned.horizon(db))
 
 
 def _mean(tally: Array) -> float | None:
     return mean_of(int(tally["score"].sum()), int(tally["voices"].sum()))
 
 
-def _daily(tally: Array) -> float:
-    return round(float(tally["posts"].sum() / max(np.ptp(tally["minute"]) * MINUTE / DAY, 1)), 2) if len(tally) else 0
+def _daily(posts: int, seconds: float) -> float:
+    return round(posts * DAY / max(seconds, MINUTE), 2)
 
 
 def author(db: Database, name: str) -> Author:
@@ -63,10 +65,13 @@ def author(db: Database, name: str) -> Author:
             round(change.before, 3),
             round(change.after, 3),
         )
-        for measure, change in _changes(db, series, tally)
+        for measure, change in _changes(series, tally, _history(db, int(tally["minute"][0]) * MINUTE))
     ]
     first, last = (moment(int(tally["minute"][end]) * MINUTE) for end in (0, -1))
-    return Author(name, int(tally["posts"].sum()), _mean(tally), _daily(tally), first, last, changes)
+    posts = int(tally["posts"].sum())
+    return Author(
+        name, posts, _mean(tally), _daily(posts, max((last - first).total_seconds(), DAY)), first, last, changes
+    )
 
 
 def _wider(db: Database, watch: Watch) -> list[str]:
@@ -79,16 +84,18 @@ def _wider(db: Database, watch: Watch) -> list[str]:
 
 def preview(db: Database, watch: Watch) -> Preview:
     """Over the last twelve weeks of the feed."""
-    since = mood.extent(db)[1] - HISTORY_SECONDS - EPOCH_SECONDS
-    every = series_of(watch)
-    tallies = [_tally(db, series, since) for series in every]
+    first, last = mood.extent(db)
+    since = max(last - PREVIEW_SECONDS, first, pruned.horizon(db)) // MINUTE * MINUTE
+    every, history = series_of(watch), _history(db, since)
+    tallies = [_tally(db, series, history_start(since)) for series in every]
+    alerts = sum(len(_changes(series, tally, history)) for series, tally in zip(every, tallies, strict=True))
     whole = np.concatenate(tallies) if every[0].author else tallies[0]
-    alerts = sum(len(_changes(db, series, tally)) for series, tally in zip(every, tallies, strict=True))
-    examples = list(search(db, parse(watch.query) if every[0].author else every[0].query, Window(), Page(5)))
+    whole = whole[whole["minute"] >= since // MINUTE]
+    examples = list(search(db, query_of(watch), Window(), Page(5)))
     return Preview(
         watch.query,
         int(whole["posts"].sum()),
-        _daily(whole),
+        _daily(int(whole["posts"].sum()), last - since),
         _mean(whole),
         alerts,
         _wider(db, watch),

@@ -7,7 +7,8 @@ from analyzers.search.query import Phrases, wanted
 from analyzers.series.columns import DAY, HOUR, MINUTE, NO_AUTHOR, TALLY_BLOCK_SECONDS
 from analyzers.series.shifts import REFERENCE_MINUTES
 from analyzers.text.tokenizer import fold
-from analyzers.vocabulary.drivers import driving_terms, looks_copied, varied_examples
+from analyzers.vocabulary.campaigns import looks_copied, most_repeated
+from analyzers.vocabulary.drivers import driving_terms, varied_examples
 from streamer.queries.targets import target_shifts
 from streamer.rows import Driver
 from streamer.store import posts, watches
@@ -29,7 +30,8 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
         numbers = time_slice.matches[0]
         times, is_voice = time_slice.ratings["time"], series.is_voice(time_slice, numbers)
         counted = is_voice if alert.measure == "mood" else np.ones(len(numbers), bool)
-        evidence = counted & (times >= alert.started_at) & (times < alert.detected_at)
+        in_evidence = (times >= alert.started_at) & (times < alert.detected_at)
+        evidence = counted & in_evidence
 
         def sample(chosen: Array) -> list[posts.StoredPost]:
             seqs = time_slice.identities["seq"][chosen]
@@ -37,12 +39,9 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
 
         during = sample(counted & (times >= alert.started_at))
         before = sample(is_voice & (times >= since) & (times < alert.started_at))
-        originals = [
-            post.text
-            for post in sample(
-                ~time_slice.ratings["repost"] & (times >= alert.started_at) & (times < alert.detected_at)
-            )
-        ]
+        repeated, accounts = most_repeated(time_slice.identities[times >= alert.started_at], int(in_evidence.sum()))
+        campaign_posts = posts.by_seq(db, repeated)
+        originals = [post.text for post in sample(~time_slice.ratings["repost"] & in_evidence)]
     texts, scores = [post.text for post in during + before], np.array([post.score or 0 for post in during + before])
     pulls = alert.direction * (scores - alert.before) if alert.measure == "mood" else np.ones(len(texts))
     own_words = {
@@ -64,7 +63,9 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
         authors=len(np.setdiff1d(time_slice.identities["author"][evidence], [NO_AUTHOR])),
         drivers=[Driver(term, round(alert.direction * shift, 4), count) for term, shift, count in shifts],
         examples=[during[number].id for number in examples],
-        campaign=looks_copied(originals, [post.text for post in before]),
+        campaign=bool(campaign_posts) or looks_copied(originals, [post.text for post in before]),
+        campaign_post=campaign_posts[0].id if campaign_posts else "",
+        campaign_accounts=accounts,
     )
 
 

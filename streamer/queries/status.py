@@ -2,9 +2,9 @@
 
 import time
 
-from analyzers.series.columns import MINUTE
-from streamer.rows import Partition, Status, TargetHealth, moment
-from streamer.store import alerts, backlog, counters, cursors, job_failures, models, mood, outbox
+from analyzers.series.columns import DAY, MINUTE
+from streamer.rows import Partition, Snooze, Status, TargetHealth, moment
+from streamer.store import alerts, backlog, counters, cursors, job_failures, models, mood, outbox, pauses
 from streamer.store.cursors import Health
 from streamer.store.database import Database
 
@@ -27,9 +27,21 @@ def _partition(health: Health, now: float) -> Partition:
 
 
 def _target(name: str, messages: list[outbox.OutboxMessage]) -> TargetHealth:
+    """A message that failed is a problem for a day, even if later ones got through."""
     states = [message.state for message in messages]
-    current = next((message for message in messages if message.state == outbox.WAITING), messages[-1])
-    return TargetHealth(name, states.count(outbox.WAITING), states.count(outbox.FAILED), current.problem)
+    troubled = [one for one in messages if one.state == outbox.WAITING and one.problem] or [
+        one
+        for one in messages
+        if one.state == outbox.FAILED and (one is messages[-1] or one.queued_at > time.time() - DAY)
+    ]
+    return TargetHealth(
+        name, states.count(outbox.WAITING), states.count(outbox.FAILED), troubled[-1].problem if troubled else ""
+    )
+
+
+def snoozes(db: Database) -> list[Snooze]:
+    kinds: tuple[pauses.Kind, ...] = ("watch", "target")
+    return [Snooze(kind, name, moment(until)) for kind in kinds for name, until in pauses.current(db, kind).items()]
 
 
 def status(db: Database) -> Status:
@@ -44,7 +56,7 @@ def status(db: Database) -> Status:
         if (part := _partition(health, now)).state != "stopped" or part.source in recent[:MOST_STOPPED]
     ]
     targets = [
-        _target(name, [message for message in messages if message.target == name])
+        _target(name, [message for message in messages if message.target == name and message.state != outbox.MERGED])
         for name in sorted({message.target for message in messages})
     ]
     problems = [
@@ -77,4 +89,5 @@ def status(db: Database) -> Status:
         targets=targets,
         failing_jobs=failing_jobs,
         problems=problems,
+        snoozes=snoozes(db),
     )

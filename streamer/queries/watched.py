@@ -4,13 +4,15 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.series.columns import MINUTE, SCORE_UNIT, TALLY_BLOCK_SECONDS
+from analyzers.series.feed import Feed
 from analyzers.series.shifts import MoodDetector
 from streamer.queries.mood import mean_of
 from streamer.queries.timeline import Timeline
 from streamer.rows import Watch, Watched, moment
 from streamer.store import alerts, models, watches
 from streamer.store.database import Database
-from streamer.watches.series import EPOCH_SECONDS, series_of
+from streamer.watches.history import EPOCH_SECONDS
+from streamer.watches.series import series_of
 
 LONGEST_BAND = 4 * EPOCH_SECONDS
 
@@ -32,7 +34,9 @@ def watched(db: Database, watch: Watch, timeline: Timeline, *, band: bool) -> li
             if (alert.subject, alert.measure) == (subject, "mood")
         ]
         breaks = [at // MINUTE for at in models.changes(db)]
-        minutes, expected, variance = MoodDetector(tally, until // MINUTE, watch.false_alarms, breaks).band(changes)
+        minutes, expected, variance = MoodDetector(
+            tally, Feed(tally, until // MINUTE), watch.false_alarms, breaks
+        ).band(changes)
         voiced = tally[tally["minute"].searchsorted(minutes)]
         weights = voiced["voices"] * np.isfinite(expected)
         counts = np.where((counts := summed(minutes, weights)) > 0, counts, np.nan)

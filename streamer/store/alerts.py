@@ -7,7 +7,7 @@ from msgspec import Struct, json
 from analyzers.series.changes import Change
 from analyzers.series.columns import MINUTE
 from streamer.rows import Driver, TargetShift
-from streamer.store.database import Database, Row
+from streamer.store.database import Database
 
 
 class Reasons(Struct):
@@ -21,6 +21,8 @@ class Reasons(Struct):
     campaign: bool = False
     targets: list[TargetShift] = []
     mood_toward: float | None = None
+    campaign_post: str = ""  # a post of the text that many accounts repeated
+    campaign_accounts: int = 0
 
 
 class StoredAlert(NamedTuple):
@@ -36,7 +38,27 @@ class StoredAlert(NamedTuple):
     ended_at: int | None = None
     outcome: str | None = None
     acknowledged_at: int | None = None
+    peak: float = 0  # the furthest that `after` has gone
+    incident: str = ""  # empty until it has been grouped
     reasons: Reasons = Reasons()
+
+    @classmethod
+    def of(cls, alert_id: str, series: tuple[str, str, str], change: Change) -> "StoredAlert":
+        times, ended = (change.started * MINUTE, change.detected * MINUTE), change.ended and change.ended * MINUTE
+        levels = round(change.before, 3), round(change.after, 3)
+        return cls(alert_id, *series, change.direction, *times, *levels, ended, change.outcome)
+
+    @property
+    def series(self) -> tuple[str, str, str]:
+        return self.watch, self.subject, self.measure
+
+    @property
+    def kind(self) -> str:
+        return "silence" if self.measure == "partition" else "author" if self.subject else self.measure
+
+    @property
+    def direction_name(self) -> str:
+        return direction_name(self.direction)
 
     def as_change(self) -> Change:
         """As its detector found it, with times in minutes."""
@@ -46,23 +68,63 @@ class StoredAlert(NamedTuple):
 
 
 _COLUMNS = ", ".join(StoredAlert._fields)
+_SENT_INCIDENTS = "SELECT incident FROM alerts WHERE id IN (SELECT alert FROM outbox)"
 
 
-def _alert(row: Row) -> StoredAlert:
-    return StoredAlert._make((*row[:-1], json.decode(row[-1], type=Reasons)))
+def direction_name(direction: int) -> str:
+    return "up" if direction > 0 else "down"
+
+
+def _where(db: Database, condition: str, *values: object) -> list[StoredAlert]:
+    """Oldest first."""
+    sql = f"SELECT {_COLUMNS} FROM alerts WHERE {condition} ORDER BY detected_at, watch, measure, subject"
+    return [StoredAlert._make((*row[:-1], json.decode(row[-1], type=Reasons))) for row in db.rows(sql, *values)]
 
 
 def listed(db: Database, watch: str | None = None, since: int = 0, until: int = 2**33) -> list[StoredAlert]:
-    """Those detected in the range, oldest first."""
-    sql = (
-        f"SELECT {_COLUMNS} FROM alerts WHERE watch = coalesce(CAST(? AS TEXT), watch) AND detected_at >= ? AND "
-        "detected_at < ? ORDER BY detected_at, watch, measure, subject"
-    )
-    return [_alert(row) for row in db.rows(sql, watch, since, until)]
+    """Those detected in the range."""
+    condition = "watch = coalesce(CAST(? AS TEXT), watch) AND detected_at >= ? AND detected_at < ?"
+    return _where(db, condition, watch, since, until)
 
 
 def by_id(db: Database, alert_id: str) -> StoredAlert | None:
-    return next(map(_alert, db.rows(f"SELECT {_COLUMNS} FROM alerts WHERE id = ?", alert_id)), None)
+    return next(iter(_where(db, "id = ?", alert_id)), None)
+
+
+def of_incident(db: Database, incident: str) -> list[StoredAlert]:
+    return _where(db, "incident = ?", incident)
+
+
+def of_partitions(db: Database) -> list[StoredAlert]:
+    return _where(db, "measure = 'partition'")
+
+
+def lasting_until(db: Database, time: int) -> list[StoredAlert]:
+    return _where(db, "ended_at IS NULL OR ended_at >= ?", time)
+
+
+def current(db: Database, target: str, since: int) -> list[StoredAlert]:
+    """The alerts of each incident that is open, has an alert since the time, or whose end the target has not heard."""
+    unended = """
+        SELECT alert FROM outbox WHERE target = ? GROUP BY alert
+        HAVING count(*) FILTER (WHERE event = 'ended' OR (event = 'opened' AND state IN ('merged', 'failed'))) = 0
+    """
+    incidents = f"SELECT incident FROM alerts WHERE ended_at IS NULL OR detected_at > ? OR id IN ({unended})"
+    return _where(db, f"incident <> '' AND incident IN ({incidents})", since, target)
+
+
+def first_ungrouped(db: Database) -> int | None:
+    """When the first alert with no incident was detected."""
+    first: int | None = db.value("SELECT min(detected_at) FROM alerts WHERE incident = ''")
+    return first
+
+
+def sent_incidents(db: Database) -> set[str]:
+    return {incident for (incident,) in db.rows(_SENT_INCIDENTS)}
+
+
+def set_incidents(db: Database, incidents: dict[str, str]) -> None:
+    db.execute_many("UPDATE alerts SET incident = ? WHERE id = ?", [pair[::-1] for pair in incidents.items()])
 
 
 def count_open(db: Database) -> int:
@@ -77,7 +139,14 @@ def save(db: Database, alert: StoredAlert) -> None:
 
 
 def remove(db: Database, ids: list[str]) -> None:
-    db.execute_many("DELETE FROM alerts WHERE id = ?", [(alert_id,) for alert_id in ids])
+    """The rest of their incidents are to be grouped again, unless they have been sent."""
+    rows = [(alert_id,) for alert_id in ids]
+    db.execute_many(
+        "UPDATE alerts SET incident = '' WHERE incident = (SELECT incident FROM alerts WHERE id = ?) "
+        f"AND incident NOT IN ({_SENT_INCIDENTS})",
+        rows,
+    )
+    db.execute_many("DELETE FROM alerts WHERE id = ?", rows)
 
 
 def acknowledge(db: Database, alert_id: str, at: int) -> bool:

@@ -20,6 +20,7 @@ Counter = Literal[
     "model",
     "rescoring",
     "format_1_seqs",
+    "format_1_tallies",
 ]
 
 

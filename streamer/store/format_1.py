@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from analyzers.arrays import Array
-from analyzers.series.columns import TALLY_BLOCK_SECONDS
+from analyzers.series.columns import IDENTITY, TALLY, TALLY_BLOCK_SECONDS
 from streamer.model.addresses import topic_address
 from streamer.model.events import Post
 from streamer.model.identity import skeleton
@@ -20,6 +20,7 @@ from streamer.store.posts import StoredPost
 
 def convert(db: Database) -> None:
     counters.put(db, "format_1_seqs", counters.get(db, "next_seq"))
+    _widen_blobs(db)
     suffixed = db.rows("SELECT id FROM posts WHERE length(id) <= 21 AND id LIKE ?", "%-" + "_" * 12)
     numbers = {(found[1],) for (name,) in suffixed if (found := re.fullmatch(r"(\d+)-[0-9a-f]{12}", name))}
     db.insert("shared_ids", "id", numbers)
@@ -31,6 +32,26 @@ def convert(db: Database) -> None:
     for watch in watches.listed(db):
         if watch.name != EVERYTHING.name:
             _convert_watch(db, watch)
+
+
+def _widen_blobs(db: Database) -> None:
+    """No old post counts as a list of tickers. Voices stand in for speakers until the alerts job has tallied again."""
+
+    def widened(blob: bytes, columns: np.dtype, added: str) -> Array:
+        old = np.frombuffer(blob, [column for column in columns.descr if column[0] != added])
+        rows = np.zeros(len(old), columns)
+        rows[list(old.dtype.names or ())] = old
+        return rows
+
+    for (number,) in db.rows("SELECT id FROM segments"):
+        identities = widened(db.value("SELECT identities FROM segments WHERE id = ?", number), IDENTITY, "is_list")
+        db.execute("UPDATE segments SET identities = ? WHERE id = ?", identities.tobytes(), number)
+    which = "watch = ? AND subject = ? AND start = ?"
+    for key in db.rows("SELECT watch, subject, start FROM tallies"):
+        tally = widened(db.value(f"SELECT minutes FROM tallies WHERE {which}", *key), TALLY, "speakers")
+        tally["speakers"] = tally["voices"]
+        db.execute(f"UPDATE tallies SET minutes = ? WHERE {which}", tally.tobytes(), *key)
+    counters.put(db, "format_1_tallies", 1)
 
 
 def _convert_watch(db: Database, watch: Watch) -> None:

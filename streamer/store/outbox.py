@@ -1,12 +1,13 @@
-"""Messages waiting to be sent. A destination is only a name here: its address and secret stay in the config."""
+"""Messages, sent and waiting. A destination is only a name here: its address and secret stay in the config."""
 
-import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from streamer.store.database import Database
 
-OPENED, ENDED = "opened", "ended"
+OPENED, WORSE, ENDED = "opened", "worse", "ended"
 WAITING, SENT, FAILED = "waiting", "sent", "failed"
+MERGED = "merged"  # its news goes in another message of the same incident
 
 
 class OutboxMessage(NamedTuple):
@@ -18,34 +19,34 @@ class OutboxMessage(NamedTuple):
     attempts: int = 0
     state: str = WAITING
     problem: str = ""
+    size: float | None = None  # of the incident, when this was queued; unknown in store format 1
 
 
 _COLUMNS = ", ".join(OutboxMessage._fields)
+_IN_ORDER = f"ORDER BY queued_at, event = '{ENDED}', event, alert"
 
 
-def queue(db: Database, alert: str, targets: list[str], event: str) -> None:
-    messages = [OutboxMessage(alert, target, event, time.time(), time.time()) for target in targets]
+def queue(db: Database, messages: Iterable[OutboxMessage]) -> None:
     db.insert("outbox", _COLUMNS, messages, "DO NOTHING")
 
 
-def messages(db: Database) -> list[OutboxMessage]:
-    return [OutboxMessage(*row) for row in db.rows(f"SELECT {_COLUMNS} FROM outbox ORDER BY queued_at, event DESC")]
+def messages(db: Database, target: str | None = None) -> list[OutboxMessage]:
+    sql = f"SELECT {_COLUMNS} FROM outbox WHERE target = coalesce(CAST(? AS TEXT), target) {_IN_ORDER}"
+    return [OutboxMessage(*row) for row in db.rows(sql, target)]
 
 
 def next_for(db: Database, target: str) -> OutboxMessage | None:
-    """A destination gets its messages in order, so that no alert ends before it has opened."""
-    rows = db.rows(
-        f"SELECT {_COLUMNS} FROM outbox WHERE target = ? AND state = ? ORDER BY queued_at, event DESC LIMIT 1",
-        target,
-        WAITING,
-    )
-    return OutboxMessage(*rows[0]) if rows else None
+    """The one that is due first. An alert's own messages keep their order, so that it never ends before it opens."""
+    firsts: dict[str, OutboxMessage] = {}
+    for row in db.rows(f"SELECT {_COLUMNS} FROM outbox WHERE state = '{WAITING}' AND target = ? {_IN_ORDER}", target):
+        firsts.setdefault(row[0], OutboxMessage(*row))
+    return min(firsts.values(), key=lambda message: message.due_at, default=None)
 
 
 def update(db: Database, message: OutboxMessage) -> None:
     db.execute(
         "UPDATE outbox SET due_at = ?, attempts = ?, state = ?, problem = ? WHERE alert = ? AND target = "
         "? AND event = ?",
-        *message[4:],
+        *message[4:8],
         *message[:3],
     )

@@ -20,3 +20,8 @@ def includes(db: Database, times: Array) -> Array:
 
 def add(db: Database, starts: Iterable[int]) -> None:
     db.insert("pruned_days", "start", [(start,) for start in starts], "DO NOTHING")
+
+
+def horizon(db: Database) -> int:
+    """The end of the last such day, or 0."""
+    return int(days(db).max(initial=-DAY)) + DAY

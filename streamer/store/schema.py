@@ -134,7 +134,18 @@ MIGRATIONS = [
         address TEXT PRIMARY KEY, topic_id TEXT NOT NULL, next_seq BIGINT NOT NULL, next_change BIGINT NOT NULL,
         seen_at BIGINT NOT NULL
     ) {keyed};
-    CREATE TABLE sink_changes (number {key}, id TEXT NOT NULL)
+    CREATE TABLE sink_changes (number {key}, id TEXT NOT NULL);
+
+    ALTER TABLE watches ADD COLUMN kinds TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE watches ADD COLUMN direction TEXT NOT NULL DEFAULT '';
+    ALTER TABLE watches ADD COLUMN severity TEXT NOT NULL DEFAULT 'low';
+    ALTER TABLE watches ADD COLUMN horizon BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE alerts ADD COLUMN peak DOUBLE PRECISION NOT NULL DEFAULT 0;
+    ALTER TABLE alerts ADD COLUMN incident TEXT NOT NULL DEFAULT '';
+    UPDATE alerts SET peak = after, incident = id;
+    CREATE INDEX alerts_by_incident ON alerts (incident);
+    ALTER TABLE outbox ADD COLUMN size DOUBLE PRECISION;
+    CREATE TABLE pauses (kind TEXT, name TEXT, ends_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (kind, name)) {keyed}
     """,
 ]
 

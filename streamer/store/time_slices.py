@@ -8,7 +8,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.search.query import Query
 from analyzers.series.columns import HOUR, IDENTITY, LABELS, RATING, event_keys
-from analyzers.series.voices import voices
+from analyzers.series.voices import originals, voices
 from streamer.store import mood, pruned, segments
 from streamer.store.database import Database
 
@@ -44,8 +44,12 @@ class TimeSlice:
         self.matches = [np.sort(ranks[np.concatenate(numbers)]) for numbers in matches]
 
     @cached_property
+    def is_original(self) -> Array:
+        return originals(self.ratings, self.identities)
+
+    @cached_property
     def is_voice(self) -> Array:
-        return voices(self.ratings, self.identities)
+        return voices(self.ratings, self.identities, self.is_original)
 
 
 def _joined(arrays: list[Array]) -> Array:

@@ -33,11 +33,11 @@ def views(time: str, json: str) -> dict[str, str]:
             FROM posts LEFT JOIN sources ON sources.id = posts.source
         """,
         "alert_history": f"""
-            SELECT id, watch, measure, nullif(subject, '') AS subject,
+            SELECT id, incident, watch, measure, nullif(subject, '') AS subject,
                 CASE WHEN direction > 0 THEN 'up' ELSE 'down' END AS direction, coalesce(outcome, 'open') AS state,
                 {time.format("started_at")} AS started_at, {time.format("detected_at")} AS detected_at,
                 {time.format("ended_at")} AS ended_at, {time.format("acknowledged_at")} AS acknowledged_at,
-                before, after, {json.format("reasons")} AS reasons, detected_at AS detected_seconds
+                before, after, peak, {json.format("reasons")} AS reasons, detected_at AS detected_seconds
             FROM alerts
         """,
     }

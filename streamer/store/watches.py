@@ -1,22 +1,33 @@
 """Watches, and the tallies by minute that their detectors read."""
 
 import numpy as np
-from msgspec import json
+from msgspec import json, structs
 
 from analyzers.arrays import Array
 from analyzers.series.columns import MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from streamer.rows import EVERYTHING, Watch
 from streamer.store.database import Database
 
+_COLUMNS = ", ".join(Watch.__struct_fields__)
+
 
 def listed(db: Database) -> list[Watch]:
     """`all` comes first, and is there even before it is saved."""
-    rows = db.rows("SELECT name, query, false_alarms, muted, targets FROM watches ORDER BY name")
+    rows = db.rows(f"SELECT {_COLUMNS} FROM watches ORDER BY name")
     saved = {
-        name: Watch(name, query, rate, tuple(json.decode(muted)), tuple(json.decode(targets)))
-        for name, query, rate, muted, targets in rows
+        name: Watch(name, query, rate, _names(muted), _names(targets), _names(kinds), direction, severity)
+        for name, query, rate, muted, targets, kinds, direction, severity in rows
     }
     return list(({EVERYTHING.name: EVERYTHING} | saved).values())
+
+
+def _names(stored: str) -> tuple[str, ...]:
+    return tuple(json.decode(stored))
+
+
+def horizons(db: Database) -> dict[str, int]:
+    """For each watch, the time before which days had been pruned when its history was tallied."""
+    return dict(db.rows("SELECT name, horizon FROM watches"))
 
 
 def awaiting_backfill(db: Database) -> list[Watch]:
@@ -26,20 +37,28 @@ def awaiting_backfill(db: Database) -> list[Watch]:
 
 
 def save(db: Database, watch: Watch, *, ready: bool) -> None:
-    db.execute("DELETE FROM watches WHERE name = ?", watch.name)
-    lists = (json.encode(names).decode() for names in (watch.muted, watch.targets))
-    row = (watch.name, watch.query, watch.false_alarms, *lists, int(ready))
-    db.insert("watches", "name, query, false_alarms, muted, targets, ready", [row])
+    row = [
+        json.encode(value).decode() if isinstance(value, tuple | list) else value for value in structs.astuple(watch)
+    ]
+    updates = ", ".join(f"{name} = excluded.{name}" for name in (*Watch.__struct_fields__[1:], "ready"))
+    db.insert("watches", f"{_COLUMNS}, ready", [(*row, int(ready))], f"(name) DO UPDATE SET {updates}")
 
 
-def forget_history(db: Database, name: str) -> None:
-    db.execute("DELETE FROM outbox WHERE alert IN (SELECT id FROM alerts WHERE watch = ?)", name)
-    for table in ("alerts", "tallies", "watch_rollups"):
+def restart(db: Database, name: str, horizon: int) -> None:
+    """Forgets what was counted for a watch, and those of its alerts that nobody has been sent or has acknowledged."""
+    db.execute(
+        "DELETE FROM alerts WHERE watch = ? AND acknowledged_at IS NULL AND id NOT IN (SELECT alert FROM outbox)", name
+    )
+    for table in ("tallies", "watch_rollups"):
         db.execute(f"DELETE FROM {table} WHERE watch = ?", name)
+    db.execute("UPDATE watches SET horizon = ? WHERE name = ?", horizon, name)
 
 
 def remove(db: Database, name: str) -> bool:
-    forget_history(db, name)
+    db.execute("DELETE FROM outbox WHERE alert IN (SELECT id FROM alerts WHERE watch = ?)", name)
+    db.execute("DELETE FROM pauses WHERE kind = 'watch' AND name = ?", name)
+    for table in ("alerts", "tallies", "watch_rollups"):
+        db.execute(f"DELETE FROM {table} WHERE watch = ?", name)
     return bool(db.execute("DELETE FROM watches WHERE name = ?", name))
 
 

@@ -2,6 +2,8 @@
 
 from streamer.rows import Alert
 
+_ENDINGS = {"recovered": "Recovered", "new normal": "The new normal since", "closed": "Closed by a change to its watch"}
+
 
 def change(alert: Alert) -> str:
     if alert.measure == "mood":
@@ -16,7 +18,11 @@ def change(alert: Alert) -> str:
 
 
 def _rate(posts: float) -> str:
-    return f"{posts:,.0f}" if posts >= 10 else f"{posts:.2g}"
+    return f"{posts:,.0f}" if posts >= 10 else f"{round(posts, 2):.2g}"
+
+
+def _level(alert: Alert, level: float) -> str:
+    return f"{level:+.2f}" if alert.measure == "mood" else f"{_rate(level)} posts an hour"
 
 
 def headline(alert: Alert) -> str:
@@ -28,15 +34,19 @@ def details(alert: Alert) -> list[str]:
     evidence += f" by {alert.authors:,} authors" if alert.authors > 1 else ""
     lines = [f"Began {alert.started_at:%Y-%m-%d %H:%M} UTC, detected {alert.detected_at:%Y-%m-%d %H:%M}{evidence}."]
     if alert.ended_at:
-        lines.append(
-            f"{'Recovered' if alert.state == 'recovered' else 'The new normal since'} {alert.ended_at:%Y-%m-%d %H:%M}."
-        )
+        lines.append(f"{_ENDINGS[alert.state]} {alert.ended_at:%Y-%m-%d %H:%M}.")
+    if (at_worst := _level(alert, alert.peak)) != _level(alert, alert.after) and alert.peak:
+        lines.append(f"At its furthest: {at_worst}.")
     if alert.terms:
         lines.append(f"Words: {', '.join(alert.terms)}.")
     if alert.targets:
         lines.append(f"About: {', '.join(target.term for target in alert.targets)}.")
     if alert.mood_toward is not None:
         lines.append(f"Mood toward the watch's own terms: {alert.mood_toward:+.2f}.")
-    if alert.campaign:
+    if alert.campaign_text:
+        lines.append(
+            f"This may be a campaign: {alert.campaign_accounts:,} accounts posted “{alert.campaign_text:.280}”"
+        )
+    elif alert.campaign:
         lines.append("The posts look copied and pasted: this may be a campaign.")
     return lines

@@ -2,13 +2,18 @@
 
 import re
 
+from msgspec import structs
+
 from analyzers.errors import MoodwatchError
 from analyzers.search.query_parser import parse
 from streamer.rows import EVERYTHING, Watch
-from streamer.store import counters, watches
+from streamer.store import alerts, counters, pruned, watches
 from streamer.store.database import Database
+from streamer.watches.routing import check_choice
+from streamer.watches.series import series_of
 
 MOST_WATCHES = 1000
+CLOSED = "closed"
 
 
 def check(watch: Watch) -> None:
@@ -26,11 +31,15 @@ def check(watch: Watch) -> None:
         raise MoodwatchError('a watch\'s muted authors and targets are tuples of names, such as ("newsbot",)')
     if not 0 < watch.false_alarms <= 100:
         raise MoodwatchError("false alarms a month must be above 0 and at most 100")
+    check_choice(watch, f"the watch {watch.name}")
     parse(watch.query)
 
 
 def add_watch(db: Database, watch: Watch) -> None:
-    """A watch of the same name is replaced. If it matches other posts than before, its history is worked out anew."""
+    """A watch of the same name is replaced.
+
+    If it matches other posts than before, its history is worked out anew around the alerts that people have seen.
+    """
     check(watch)
     with db.job_lock("alerts", wait=True), db.writing():
         existing = {known.name: known for known in watches.listed(db)}
@@ -42,10 +51,30 @@ def add_watch(db: Database, watch: Watch) -> None:
             and (old.query, old.muted) == (watch.query, watch.muted)
             and old not in watches.awaiting_backfill(db)
         )
-        if not is_same:
-            watches.forget_history(db, watch.name)
         # Before anything has been watched, all the history is still in the backlog.
-        watches.save(db, watch, ready=is_same or not counters.get(db, "watched_until"))
+        watched_until = counters.get(db, "watched_until")
+        watches.save(db, watch, ready=is_same or not watched_until)
+        if not is_same:
+            watches.restart(db, watch.name, pruned.horizon(db))
+            _close_unwatched(db, watch, watched_until)
+
+
+def _close_unwatched(db: Database, watch: Watch, now: int) -> None:
+    """No detector would ever end the alerts of an author whom the watch no longer names."""
+    subjects = {series.author for series in series_of(watch)}
+    for alert in alerts.listed(db, watch.name):
+        if not alert.ended_at and alert.measure != "partition" and alert.subject not in subjects:
+            alerts.save(db, alert._replace(ended_at=now, outcome=CLOSED))
+
+
+def differences(old: Watch, new: Watch) -> list[str]:
+    """Each setting that differs, in words."""
+
+    def shown(value: object) -> str:
+        return (", ".join(value) if isinstance(value, tuple) else str(value)) or "none"
+
+    settings = zip(Watch.__struct_fields__, structs.astuple(old), structs.astuple(new), strict=True)
+    return [f"{name} was {shown(was)}, and is now {shown(now)}" for name, was, now in settings if was != now]
 
 
 def remove_watch(db: Database, name: str) -> None:

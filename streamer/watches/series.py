@@ -1,22 +1,23 @@
 """What is watched: a watch's posts, and those of each author that it names."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
+
+import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.search.query import Author, Query, wanted
+from analyzers.search.query import All, Any, Author, Query, wanted
 from analyzers.search.query_parser import parse, without_authors
 from analyzers.series.changes import Change, Detector, follow
-from analyzers.series.columns import DAY, MINUTE
+from analyzers.series.columns import MINUTE, UNRATED
+from analyzers.series.feed import Feed
 from analyzers.series.shifts import MoodDetector
-from analyzers.series.voices import tally, voices
-from analyzers.series.volume import SilenceDetector, SurgeDetector
+from analyzers.series.silences import SilenceDetector
+from analyzers.series.surges import SurgeDetector
+from analyzers.series.voices import originals, speakers, tally
 from streamer.rows import EVERYTHING, Watch
 from streamer.store.time_slices import TimeSlice
-
-# Detection goes through time in fixed epochs, each with the same length of history before it, so that
-# its results do not depend on where a run happened to start.
-EPOCH_SECONDS, HISTORY_SECONDS = 28 * DAY, 56 * DAY
+from streamer.watches.history import History
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,38 +27,48 @@ class Series:
     query: Query
     measures: tuple[str, ...]
 
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.watch.name, self.author
+
     def is_voice(self, time_slice: TimeSlice, posts: Array) -> Array:
         """Which of its posts are voices. An author who is watched is not capped."""
-        return (
-            voices(time_slice.ratings.take(posts), time_slice.identities.take(posts), capped=False)
-            if self.author
-            else time_slice.is_voice[posts]
-        )
+        if not self.author:
+            return np.asarray(time_slice.is_voice[posts])
+        ratings = time_slice.ratings.take(posts)
+        return np.asarray(originals(ratings, time_slice.identities.take(posts)) & (ratings["label"] != UNRATED))
 
     def tally(self, time_slice: TimeSlice, posts: Array) -> Array:
-        return tally(time_slice.ratings.take(posts), self.is_voice(time_slice, posts))
+        ratings, identities = time_slice.ratings.take(posts), time_slice.identities.take(posts)
+        is_speaker = (
+            originals(ratings, identities)
+            if self.author
+            else speakers(ratings, identities, time_slice.is_original[posts])
+        )
+        return tally(ratings, self.is_voice(time_slice, posts), is_speaker)
 
     def changes(
-        self, measure: str, tally: Array, known: list[Change], since: int, until: int, breaks: list[int]
+        self, measure: str, tally: Array, history: History, known: list[Change], since: int = 0
     ) -> list[Change]:
-        """All changes up to `until`, given those `known` at `since`."""
-        kinds = {
-            "mood": partial(MoodDetector, breaks=[at // MINUTE for at in breaks]),
-            "volume": SurgeDetector,
-            "silence": SilenceDetector,
-        }
-        minutes = tally["minute"]
-        for epoch in range(since - since % EPOCH_SECONDS, until, EPOCH_SECONDS):
-            end = min(epoch + EPOCH_SECONDS, until) // MINUTE
-            first, last = minutes.searchsorted([(epoch - HISTORY_SECONDS) // MINUTE, end])
-            if last > first:
-                detector: Detector = kinds[measure](tally[first:last], end, self.watch.false_alarms)  # type: ignore[operator]
-                known = follow(detector, known, max(epoch, since) // MINUTE)
+        """All changes up to the history's end, given those `known` at its start, or at `since` if that is later."""
+        for start, feed in history.epochs:
+            own = tally[slice(*tally["minute"].searchsorted([feed.origin, feed.until]))]
+            after = max(start, since // MINUTE)
+            if after <= feed.until:
+                known = follow(self._detector(measure, own, feed, history.breaks), known, after)
         return known
+
+    def _detector(self, measure: str, tally: Array, feed: Feed, breaks: list[int]) -> Detector:
+        if measure == "mood":
+            return MoodDetector(tally, feed, self.watch.false_alarms, breaks)
+        if measure == "volume":
+            return SurgeDetector(tally, feed, self.watch.false_alarms)
+        return SilenceDetector(tally, feed, is_whole_feed=not self.author)
 
 
 def author_series(watch: Watch, author: Author) -> Series:
-    return Series(watch, author.name.lower(), author, ("mood", "volume", "silence"))
+    """Those of the author's posts that the watch matches."""
+    return Series(watch, author.name.lower(), All([author, query_of(watch)]), ("mood", "volume", "silence"))
 
 
 def query_of(watch: Watch) -> Query:
@@ -73,6 +84,11 @@ def series_of(watch: Watch) -> list[Series]:
     whole = Series(
         watch, "", query, ("mood", "volume", "silence") if watch.name == EVERYTHING.name else ("mood", "volume")
     )
-    # A watch of authors alone would only repeat their alerts.
-    is_authors_alone = authors and all(isinstance(condition, Author) for condition in wanted(query))
-    return [*authors.values()] if is_authors_alone else [whole, *authors.values()]
+    # A watch of its authors' posts alone would only repeat their alerts.
+    return [*authors.values()] if _needs_author(query) else [whole, *authors.values()]
+
+
+def _needs_author(query: Query) -> bool:
+    if isinstance(query, All | Any):
+        return (any if isinstance(query, All) else all)(map(_needs_author, query.parts))
+    return isinstance(query, Author)

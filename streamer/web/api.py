@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, TypedDict, TypeVar, Unpack
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
+from analyzers.series.changes import ALERT_KINDS
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, Page
 from streamer.monitor import Monitor
@@ -45,13 +46,27 @@ class Texts(Struct, forbid_unknown_fields=True):
     texts: Annotated[list[Annotated[str, Meta(max_length=65_000)]], Meta(max_length=MOST_TEXTS)]
 
 
-class NewWatch(Struct, forbid_unknown_fields=True):
-    """Targets cannot be set here: they are for the config file."""
+class WatchChanges(Struct, forbid_unknown_fields=True, kw_only=True):
+    """What is left out stays as it is. Targets cannot be set here: they are for the config file."""
 
+    query: str | UnsetType = UNSET
+    false_alarms: float | UnsetType = UNSET
+    muted: Annotated[tuple[Annotated[str, Meta(max_length=1000)], ...], Meta(max_length=1000)] | UnsetType = UNSET
+    kinds: Annotated[tuple[str, ...], Meta(max_length=len(ALERT_KINDS))] | UnsetType = UNSET
+    direction: str | UnsetType = UNSET
+    severity: str | UnsetType = UNSET
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in structs.asdict(self).items() if value is not UNSET}
+
+
+class NewWatch(WatchChanges, kw_only=True):
     name: str
     query: str
-    false_alarms: float = rows.EVERYTHING.false_alarms
-    muted: Annotated[list[Annotated[str, Meta(max_length=1000)]], Meta(max_length=1000)] = []
+
+
+class Snoozing(Struct, forbid_unknown_fields=True):
+    span: Annotated[str, Meta(description="Such as 2h. Null ends the snooze.")] | None
 
 
 class Api:
@@ -196,12 +211,21 @@ class Api:
 
     @operation("POST", "watches")
     def add_watch(self, body: NewWatch) -> rows.Watch:
-        """Adds a watch. One of the same name is replaced, and keeps its targets."""
-        targets = next((watch.targets for watch in self.monitor.watches() if watch.name == body.name), ())
-        self.monitor.add_watches(
-            added := rows.Watch(body.name, body.query, body.false_alarms, tuple(body.muted), targets)
-        )
+        """Adds a watch. One of the same name is edited."""
+        old = {watch.name: watch for watch in self.monitor.watches()}.get(body.name, rows.Watch(body.name, ""))
+        self.monitor.add_watches(added := structs.replace(old, **body.given()))
         return added
+
+    @operation("POST", "watches/{name}")
+    def edit_watch(self, name: str, body: WatchChanges) -> rows.Watch:
+        """Changes a watch. It keeps the alerts that were sent or acknowledged."""
+        return self.monitor.edit_watch(name, **body.given())
+
+    @operation("POST", "watches/{name}/snooze")
+    def snooze(self, name: str, body: Snoozing) -> list[rows.Snooze]:
+        """Sends none of a watch's new alerts for a time, and returns all snoozes."""
+        self.monitor.snooze(body.span, watch=name)
+        return self.monitor.status().snoozes
 
     @operation("DELETE", "watches/{name}")
     def remove_watch(self, name: str) -> list[rows.Watch]:

@@ -32,7 +32,8 @@ function targetsCard(alert) {
 
 export async function alertPage(_, id) {
   const [alert, watches] = await Promise.all([api(`alerts/${id}`), api("watches")]);
-  const query = alert.kind === "author" ? `author:${phrase(alert.subject)}` : watches.find((watch) => watch.name === alert.watch).query;
+  const watched = watches.find((watch) => watch.name === alert.watch).query;
+  const query = alert.kind === "author" ? both(watched, `author:${phrase(alert.subject)}`) : watched;
   const during = { since: alert.started_at, until: alert.ended_at };
   const [start, length] = [new Date(alert.started_at), new Date(alert.detected_at) - new Date(alert.started_at)];
   const reach = Math.max(3 * length, alert.posts / length > 20 / 60e3 ? 3600e3 : 86400e3);
@@ -47,8 +48,10 @@ export async function alertPage(_, id) {
   const deliveries = alert.deliveries.map((one) => [one.target, one.event, one.state, one.problem]);
   return h(".stack",
     h(".row", h("", h("h1", arrow(alert), title(alert), " ", badge(alert)), note(`Began ${when(alert.started_at)}, detected ${when(alert.detected_at)}`, alert.ended_at && `, ended ${when(alert.ended_at)}`)), acknowledgement(alert)),
-    alert.campaign && h(".card", failure({ message: "These posts look copied and pasted. This may be a campaign." })),
-    h(".tiles", tile("Before", level(alert, alert.before)), tile("After", level(alert, alert.after)), tile("Posts", count(alert.posts)), tile("Authors", count(alert.authors))),
+    alert.campaign && h(".card", failure({ message: alert.campaign_text
+      ? `This may be a campaign: ${count(alert.campaign_accounts)} accounts posted “${alert.campaign_text}”`
+      : "These posts look copied and pasted. This may be a campaign." })),
+    h(".tiles", tile("Before", level(alert, alert.before)), tile("After", level(alert, alert.after)), tile("Posts", count(alert.posts)), tile("Authors", count(alert.authors)), tile("Severity", alert.severity)),
     card("Around the change", csv(`alerts/${id}`), later(chart)),
     h(".columns",
       h(".stack",
@@ -57,5 +60,5 @@ export async function alertPage(_, id) {
         targetsCard(alert)),
       h(".stack",
         card("Example posts", link("All its posts", "/posts", { query, ...during }), alert.examples.length ? postList(alert.examples) : note("There are none to show.")),
-        card("Delivery", null, deliveries.length ? table(["Target", "Event", "State", "Problem"], deliveries) : note("Sent to nobody: it was found in history, or the run has no target. Add one with --notify.")))));
+        card("Delivery", null, deliveries.length ? table(["Target", "Event", "State", "Problem"], deliveries) : note("Sent to nobody: it was found in history, is snoozed or filtered out, or the run has no target.")))));
 }

@@ -4,6 +4,7 @@ import pytest
 from benchmarks import alerts
 from benchmarks.alerts import DAY, SHAPES, START, WARM_UP, detect, simulate
 from streamer.rows import EVERYTHING
+from streamer.watches.history import History
 from streamer.watches.series import series_of
 
 
@@ -31,7 +32,7 @@ def test_a_passing_dip_is_one_alert_that_recovers():
 
 
 def changes_by(tally, minute, measure="mood", known=(), since=START):
-    return series_of(EVERYTHING)[0].changes(measure, tally, list(known), since * 60, minute * 60, [])
+    return series_of(EVERYTHING)[0].changes(measure, tally, History(tally, since * 60, minute * 60), list(known))
 
 
 def test_a_busy_new_feed_alerts_within_its_first_hour():

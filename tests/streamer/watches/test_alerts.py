@@ -9,7 +9,6 @@ from streamer.ingest.watermark import watermark
 from streamer.model.events import Cursor
 from streamer.store import cursors
 from streamer.watches.partitions import partition_alerts
-from streamer.watches.reconciler import Reconciler
 from tests.support import DAY, HOUR, START, background, eventually, feed, iso, post, step
 
 QUIET = feed(120)
@@ -176,7 +175,7 @@ def test_one_silent_partition_is_an_alert_until_it_resumes(store):
 
     def states():
         with store.db.writing():
-            partition_alerts(store.db, Reconciler(store.db, [], 0), now)
+            partition_alerts(store.db, now)
         return [(alert.kind, alert.subject, alert.state) for alert in store.alerts()]
 
     for at in range(now - 2000, now - 1500, 10):

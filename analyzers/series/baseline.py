@@ -1,0 +1,80 @@
+"""How many posts a watch should have in each five minutes, from six weeks of its own rhythm.
+
+Each day's figures come from earlier days only, so detection stays online. The constants were chosen on the real feed
+of `benchmarks/news.py`.
+"""
+
+import numpy as np
+
+from analyzers.arrays import Array
+from analyzers.series.changes import MINUTES_A_DAY
+from analyzers.series.rhythm import days_before, nearby_hours, ranked
+
+STEP_MINUTES = 5
+STEPS_AN_HOUR, STEPS_A_DAY = 60 // STEP_MINUTES, MINUTES_A_DAY // STEP_MINUTES
+BASELINE_DAYS = 42
+BUSIEST_DAY_RATIO = 2  # times the mean day is the most that one day counts for, so that a burst does not hide the next
+FLAT_RHYTHM_POSTS = 20  # the weight of the prior that all hours and days are alike
+SATURDAY = 2  # days after the Thursday on which 1970 began
+
+# A young feed has no usual day. Any hour may then be as busy as the busiest so far, or on the first day have
+# WAKING_POSTS, since it may have begun at night. In its first hours nothing is judged.
+YOUNG_HOURS, UNJUDGED_HOURS, WAKING_POSTS = 72, 3, 60
+
+
+class Baseline:
+    """Arrays by step, over whole days. `uptime` is [day, hour]; time that the feed was down teaches nothing."""
+
+    def __init__(self, counts: Array, uptime: Array, first_day: int) -> None:
+        hourly = counts.reshape(-1, 24, STEPS_AN_HOUR).sum(axis=-1)
+        usual = _usual(hourly, uptime, first_day)
+        usual *= _lasting_rise(hourly, usual * uptime)[:, None]
+        expected = np.maximum(usual, _regular_peaks(hourly)).ravel()
+
+        age = (days_before(uptime.sum(axis=1), BASELINE_DAYS, 0).sum(axis=1)[:, None] + uptime.cumsum(axis=1)).ravel()
+        age -= uptime.ravel()
+        earlier = np.append(0, hourly.ravel()[:-1])
+        busiest = np.maximum(np.maximum.accumulate(earlier), np.where(age < 24, WAKING_POSTS, 0))
+        is_young = age < YOUNG_HOURS
+
+        def by_step(if_young: Array, otherwise: Array) -> Array:
+            return np.repeat(np.where(is_young, if_young, otherwise) / STEPS_AN_HOUR, STEPS_AN_HOUR)
+
+        self.is_young = np.repeat(is_young, STEPS_AN_HOUR)
+        self.usual = by_step(earlier.cumsum() / uptime.cumsum().clip(1), usual.ravel())  # what an alert calls `before`
+        self.expected = by_step(busiest, expected)
+        self.counts = counts * np.repeat(age >= UNJUDGED_HOURS, STEPS_AN_HOUR)
+
+
+def _usual(hourly: Array, uptime: Array, first_day: int) -> Array:
+    """[day, hour]: a level, times a factor for the hour, times a factor for a weekday or a weekend."""
+    past, hours = days_before(hourly, BASELINE_DAYS, 0), days_before(uptime, BASELINE_DAYS, 0)  # [day, hour, past day]
+    days, day_hours = past.sum(axis=1), hours.sum(axis=1)
+    all_hours, capped = day_hours.sum(axis=1, keepdims=True).clip(1), days
+    for _ in range(2):
+        mean_day = 24 * capped.sum(axis=1, keepdims=True) / all_hours
+        capped = np.minimum(days, BUSIEST_DAY_RATIO * mean_day + 2 * np.sqrt(mean_day))
+    level = (capped.sum(axis=1, keepdims=True) + 1) / all_hours  # one post more, as no word is impossible
+
+    def factor(posts: Array, hours_up: Array) -> Array:
+        return np.asarray((posts + FLAT_RHYTHM_POSTS) / (level * hours_up + FLAT_RHYTHM_POSTS))
+
+    by_hour = np.einsum("dhp,dp->dh", past, capped / days.clip(1))
+    of_hour = factor(nearby_hours(by_hour, 1).sum(axis=-1), nearby_hours(hours.sum(axis=-1), 1).sum(axis=-1))
+    is_weekend = (first_day + np.arange(len(hourly)) - SATURDAY) % 7 < 2
+    is_alike = days_before(is_weekend, BASELINE_DAYS, 0) == is_weekend[:, None]
+    of_day = factor(*((values * is_alike).sum(axis=1, keepdims=True) for values in (capped, day_hours)))
+    return np.asarray(level * of_hour * of_day)
+
+
+def _lasting_rise(hourly: Array, usual: Array) -> Array:
+    """[day]: a rise that has held for two whole days, or for most of a week, is expected to go on."""
+    week = days_before((hourly.sum(axis=1) + 1) / (usual.sum(axis=1) + 1), 7, 1)
+    return np.asarray(np.maximum(week[:, -2:].min(axis=1), ranked(week, 0.5)).clip(1))
+
+
+def _regular_peaks(hourly: Array) -> Array:
+    """[day, hour]: what this hour or the next to it had on most days of last week, or on this day of two weeks."""
+    past = days_before(hourly, 14, 0)
+    peaks = np.maximum(ranked(past[..., 7:], 0.5), past[..., ::7].min(axis=-1))
+    return np.asarray(nearby_hours(peaks - 2 * np.sqrt(peaks), 1).max(axis=-1))  # less what chance adds to a peak
