@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.periods import DAILY, LUNAR, MONTHLY, NAMED, YEARLY, Period, other
+from analyzers.series.periods import DAILY, LUNAR, MONTHLY, NAMED, QUARTERLY, YEARLY, Period, other
 from analyzers.series.rhythm import ranked
 from analyzers.series.spectrum import Fit, Grid, fit, grid_of, strongest_lines, without_jump
 
@@ -13,6 +13,7 @@ SIGNIFICANCE = 1e-3  # for each named period of one series; an unnamed one must 
 LEAST_STRENGTH = 0.03
 LEAST_PERSISTENCE = 0.25  # of its usual size, in every third of the series; twice this for the year, with its few turns
 FEWEST_STEPS = 12
+NOISY_HARMONICS = 12  # with more, their noise adds up to much of a cycle's power
 
 
 class FoundCycle(NamedTuple):
@@ -86,6 +87,8 @@ def _fits(grid: Grid, threshold: float) -> list[Fit]:
     while len(fits) < 4:
         views = {period: _without_outliers(rest) if period is YEARLY else rest for period in candidates}
         trials = [trial for period, view in views.items() if _holds(view, trial := fit(view, period), threshold)]
+        if any(one.period is YEARLY for one in fits + trials):  # the quarter is then just its fourth harmonic
+            trials = [trial for trial in trials if trial.period is not QUARTERLY]
         unnamed = _unnamed(rest, [one.period for one in fits], threshold + np.log(10))
         best = max(trials, key=lambda trial: trial.surprise()[0], default=None)
         if best and best.period in (LUNAR, MONTHLY):
@@ -175,8 +178,10 @@ def _fundamental(grid: Grid, found: Fit) -> Fit:
     for divisor in (4, 3, 2):
         shared = found.harmonics % divisor == 0
         power = (found.coefficients[0].reshape(2, -1) ** 2).sum(axis=0)
+        power = (power - np.median(power[~shared])).clip(0) if len(power) > NOISY_HARMONICS else power
         if shared.any() and found.surprise(~shared)[0] < 3 and power[shared].sum() > 0.8 * power.sum():
-            return fit(grid, other(found.period.days / divisor))
+            days = found.period.days / divisor
+            return fit(grid, QUARTERLY if days == QUARTERLY.days else other(days))
     return found
 
 

@@ -43,6 +43,7 @@ class Period(NamedTuple):
             "weekly": list(calendar.day_name),
             "monthly": [f"day {day}" for day in range(1, 31)],
             "lunar": list(MOON_PHASES),
+            "quarterly": [f"week {week}" for week in range(1, 14)],
             "yearly": list(calendar.month_name)[1:],
         }
         return named.get(self.name) or [f"day {self.days * part / 8:.3g}" for part in range(8)]
@@ -56,6 +57,7 @@ class Period(NamedTuple):
             "weekly": f"{slot}s",
             "monthly": f"around day {date.day} of the month",
             "lunar": f"at {slot}",
+            "quarterly": f"in {slot} of the quarter",
             "yearly": f"{('early ', 'mid-', 'late ')[part]}{date:%B}",
         }
         return described.get(self.name, f"every {self.days:.3g} days")
@@ -65,8 +67,9 @@ DAILY = Period("daily", 1, 8, 4)
 WEEKLY = Period("weekly", 7, 3, 3, MONDAY)
 LUNAR = Period("lunar", 29.530588, 6, 3, FULL_MOON - 29.530588 / 16)  # full moon is the middle of its slot
 MONTHLY = Period("monthly", 30.436875, 12, 3)
+QUARTERLY = Period("quarterly", 365.2425 / 4, 8, 4)
 YEARLY = Period("yearly", 365.2425, 32, 1.95)
-NAMED = (DAILY, WEEKLY, LUNAR, MONTHLY, YEARLY)
+NAMED = (DAILY, WEEKLY, LUNAR, MONTHLY, QUARTERLY, YEARLY)
 
 
 def other(days: float) -> Period:

@@ -90,14 +90,20 @@ class _Tally:
             )
 
 
-def count_terms(parts: Callable[[], Iterable[Part]], periods: int, phrases: Sequence[str]) -> list[TermCounts]:
-    """Counts words and the given phrases. With too many words, the rarest are shut out and `parts` is read again."""
+def count_terms(parts: Callable[[Array], Iterable[Part]], periods: Array, phrases: Sequence[str]) -> list[TermCounts]:
+    """Counts words and the given phrases. `parts` reads the posts of some of the periods.
+
+    With too many words, it is called again for half of them at a time. In one period, the rarest words are shut out.
+    """
     floor, tally = 0, _Tally(phrases, np.ones(SKETCH_SLOTS, bool))
-    sketch = cache(lambda: _sketch(parts()))
-    while not all(map(tally.add, parts())):
+    sketch = cache(lambda: _sketch(parts(periods)))
+    while not all(map(tally.add, parts(periods))):
+        if len(periods) > 1:
+            del tally
+            return [counts for half in np.array_split(periods, 2) for counts in count_terms(parts, half, phrases)]
         floor = 2 * floor + 1
         tally = _Tally(phrases, sketch() > floor)
-    return list(tally.by_period(periods, floor))
+    return list(tally.by_period(len(periods), floor))
 
 
 def _sketch(parts: Iterable[Part]) -> Array:

@@ -94,7 +94,7 @@ def cycles(
     db: str,
     **asked: Any,
 ) -> None:
-    """Find daily, weekly, lunar, monthly, yearly and other cycles. With no term, list the most cyclic.
+    """Find daily, weekly, lunar, monthly, quarterly and yearly cycles, and others. With no term, the most cyclic.
 
     \b
     Example: moodwatch cycles "full moon"

@@ -87,7 +87,7 @@ def _summed(periods: Iterable[TermCounts]) -> tuple[list[str], Array]:
 def _aligned(period: TermCounts, numbers: dict[str, int]) -> tuple[Array, Array]:
     """Each wanted term's posts in the period, and in each hour where that was kept."""
     places = np.fromiter(map(numbers.get, period.names, repeat(-1)), int, len(period.names))
-    posts, hours = np.full(len(numbers) + 1, period.floor / 2), np.zeros((len(numbers) + 1, 24), np.float32)
+    posts, hours = np.full(len(numbers) + 1, max(period.floor - 1, 0) / 2), np.zeros((len(numbers) + 1, 24), np.float32)
     posts[places], hours[places[: len(period.hours)]] = period.posts(), period.hours
     return posts[:-1], hours[:-1]
 

@@ -11,6 +11,6 @@ def test_term_counts_stay_bounded_and_exact_on_an_endless_vocabulary(monkeypatch
     part = counts.Part(
         index_of(tokenize([f"common common rare{n}" for n in range(5000)])), np.zeros(5000, RATING), np.zeros(5000, int)
     )
-    (day,) = counts.count_terms(lambda: [part], 1, [])
+    (day,) = counts.count_terms(lambda _: [part], np.zeros(1), [])
     assert (day.names[0], day.posts()[0], day.floor) == ("common", 5000, 1)
     assert len(day.names) < 500
