@@ -22,9 +22,9 @@ HARMONIC_PRIORS = np.repeat([0.06, 0.03, 0.02], 2)
 WEEKS_COMPARED = 3  # the fewest whose median leaves out one odd week
 HOUR_REACHES = (11, 5, 2, 0)  # hours on each side that are pooled for a weekly offset, coarsest first
 COARSEST_ERROR = 0.03  # mood; hours are pooled more finely while their mean's standard error is below this
-LEAST_OFFSET_Z = 2  # standard errors; a smaller weekly offset is taken for noise
+LEAST_OFFSET_Z = 2  # standard errors; a finer weekly offset must differ by this much
 OFFSET_UNCERTAINTY = 0.2  # share of a weekly offset, since it differs from week to week
-YOUNG_UNCERTAINTY = 0.4  # share of last week's disagreement, until there are enough weeks to outvote it
+YOUNG_UNCERTAINTY = 0.4  # share of last week's disagreement, until there is a second week to confirm it
 
 LEAST_DRIFT = 0.017  # standard deviation of mood over a few hours, in a feed where nothing happens
 DRIFTS = np.geomspace(LEAST_DRIFT, 0.3, 14)  # the candidates
@@ -116,10 +116,10 @@ def _weekly(means: Array, weights: Array) -> tuple[Array, Array]:
         weight = nearby_hours(weights, reach).sum(axis=-1) + TINY
         mean = nearby_hours(residuals * weights, reach).sum(axis=-1) / weight
         is_precise = (weight > COARSEST_ERROR**-2) | (reach == HOUR_REACHES[0])
-        offsets = np.where(is_precise, mean * (np.abs(mean) * np.sqrt(weight) > LEAST_OFFSET_Z), offsets)
+        offsets = np.where(is_precise & (np.abs(mean - offsets) * np.sqrt(weight) > LEAST_OFFSET_Z), mean, offsets)
     weeks = days_before(offsets, 7 * WEEKS_COMPARED, fill=0)[..., ::7]
     usual = np.sort(weeks, axis=-1)[..., WEEKS_COMPARED // 2]
-    is_young = (np.cumsum(day_weights > 0) <= 7 * WEEKS_COMPARED)[:, None]
+    is_young = (np.cumsum(day_weights > 0) <= 7 * (WEEKS_COMPARED - 1))[:, None]
     uncertainty = OFFSET_UNCERTAINTY * np.abs(usual) + YOUNG_UNCERTAINTY * is_young * np.abs(weeks[..., -1] - usual)
     return usual, nearby_hours(uncertainty, 2).max(axis=-1)
 

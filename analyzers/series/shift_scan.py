@@ -21,7 +21,7 @@ LEAST_THRESHOLD = 6.0  # about 2.4 standard deviations, however many false alarm
 FEWEST_WINDOWS, MOST_WINDOWS = 15, 40_000  # of one length in a month; the most is about one a minute
 # Most false alarms are spent on windows of the favoured size, which shows a shift of about 0.2. A thin feed's is
 # smaller: its month's voices over FAVOURED_WINDOWS, but at least FEWEST_FAVOURED_VOICES.
-FAVOURED_VOICES, FEWEST_FAVOURED_VOICES, FAVOURED_WINDOWS = 150, 15, 40
+FAVOURED_VOICES, FEWEST_FAVOURED_VOICES, FAVOURED_WINDOWS = 120, 15, 40
 SIZE_PENALTY, LARGEST_SIZE_PENALTY = 5, 6.0  # added to the threshold, for each squared log ratio from that size
 PENALTY_FREE_VOICES = 200  # a month; a feed this thin has so few window sizes that there is little to choose
 
