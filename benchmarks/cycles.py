@@ -12,14 +12,21 @@ import numpy as np
 
 from analyzers.series.columns import DAY, HOUR, RATING
 from analyzers.series.cycles import find_cycles, resampled
-from analyzers.series.periods import LUNAR, MONTHLY, WEEKLY, YEARLY, other
+from analyzers.series.periods import LUNAR, MONTHLY, QUARTERLY, WEEKLY, YEARLY, other
 from analyzers.vocabulary.counts import TermCounts
 from streamer.store import mood, open_store, terms
 from tests.support import COMMAND
 
 FIRST_DAY = 18_000
 NULLS = ("noise", "rare", "wander", "walk", "blip", "blips", "growth", "step", "fad", "spikes")
-PLANTED = {"weekly": WEEKLY, "lunar": LUNAR, "monthly": MONTHLY, "yearly": YEARLY, "other": other(11.3)}
+PLANTED = {
+    "weekly": WEEKLY,
+    "lunar": LUNAR,
+    "monthly": MONTHLY,
+    "quarterly": QUARTERLY,
+    "yearly": YEARLY,
+    "other": other(11.3),
+}
 
 
 def background(kind, rng, count):

@@ -28,7 +28,8 @@ class Baseline:
     def __init__(self, counts: Array, uptime: Array, first_day: int) -> None:
         hourly = counts.reshape(-1, 24, STEPS_AN_HOUR).sum(axis=-1)
         usual = _usual(hourly, uptime, first_day)
-        usual *= _lasting_rise(hourly, usual * uptime)[:, None]
+        self._rise = _lasting_rise(hourly, usual * uptime)
+        usual *= self._rise[:, None]
         expected = np.maximum(usual, _regular_peaks(hourly)).ravel()
 
         age = (days_before(uptime.sum(axis=1), BASELINE_DAYS, 0).sum(axis=1)[:, None] + uptime.cumsum(axis=1)).ravel()
@@ -40,10 +41,16 @@ class Baseline:
         def by_step(if_young: Array, otherwise: Array) -> Array:
             return np.repeat(np.where(is_young, if_young, otherwise) / STEPS_AN_HOUR, STEPS_AN_HOUR)
 
-        self.is_young = np.repeat(is_young, STEPS_AN_HOUR)
+        self._is_young = np.repeat(is_young, STEPS_AN_HOUR)
         self.usual = by_step(earlier.cumsum() / uptime.cumsum().clip(1), usual.ravel())  # what an alert calls `before`
         self.expected = by_step(busiest, expected)
         self.counts = counts * np.repeat(age >= UNJUDGED_HOURS, STEPS_AN_HOUR)
+
+    def expected_without_surge(self, start: int, steps: Array) -> Array:
+        """For the steps of a surge, what would be expected had nothing been learnt from it."""
+        if self._is_young[start]:
+            return np.full(len(steps), self.expected[start])
+        return np.asarray(self.expected[steps] * self._rise[start // STEPS_A_DAY] / self._rise[steps // STEPS_A_DAY])
 
 
 def _usual(hourly: Array, uptime: Array, first_day: int) -> Array:

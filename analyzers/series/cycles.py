@@ -138,7 +138,7 @@ def _is_displaced(named: Fit, unnamed: Fit, span: float) -> bool:
 def _is_harmonic(one: Fit, longer: Fit, span: float) -> bool:
     multiple = round(longer.period.days / one.period.days)
     return (
-        longer.period.name == "other"
+        longer.period.name in ("other", "quarterly")
         and 1 < multiple <= 4
         and abs(span / one.period.days - multiple * span / longer.period.days) < 0.5
     )

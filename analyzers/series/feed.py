@@ -34,7 +34,8 @@ class Feed:
     def counts(self, tally: Array, column: str) -> Array:
         """A column of a watch's tally, step by step."""
         rows = tally[slice(*tally["minute"].searchsorted([self.origin, self.until]))]
-        return np.bincount((rows["minute"] - self.origin) // STEP_MINUTES, rows[column], self.days * STEPS_A_DAY)
+        steps = (rows["minute"] - self.origin) // STEP_MINUTES
+        return np.bincount(steps, rows[column], self.days * STEPS_A_DAY).astype(float)
 
     def baseline_of(self, tally: Array, column: str) -> Baseline:
         return Baseline(self.counts(tally, column), self.uptime, self.origin // MINUTES_A_DAY)
@@ -55,7 +56,7 @@ class Feed:
     @cached_property
     def _outages(self) -> Array:
         """The start and the end of each, in turn. The first is the time before the feed began."""
-        starts, ends = self.minutes + 1, np.append(self.minutes[1:], self.until)
+        starts, ends = self.minutes + 1, np.append(self.minutes, self.until)[1:]
         rates = np.arange(len(starts)) / (starts - self.first + OUTAGE_MINUTES)
         outages = np.stack([starts, ends], axis=1)[(ends - starts) * rates >= OUTAGE_MINUTES]
         return np.append([self.origin, self.first], outages)

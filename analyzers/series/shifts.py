@@ -25,6 +25,21 @@ TESTS_A_WINDOW = 2.6  # independent tests that sliding a window over its own len
 RATE_DAYS = 7  # over which the feed's rate is taken, so that each weekday counts once
 
 
+def _with_recoveries_whole(changes: list[Change]) -> list[Change]:
+    """A change that recovered takes in the steps that led up to it, each of which had ended by going further."""
+    whole: list[Change] = []
+    for change in changes:
+        first = change
+        while (
+            change.outcome == RECOVERED
+            and whole
+            and (whole[-1].ended, whole[-1].outcome) == (first.detected, NEW_NORMAL)
+        ):
+            first = whole.pop()
+        whole.append(change if first is change else replace(change, started=first.started, before=first.before))
+    return whole
+
+
 class MoodDetector:
     def __init__(self, tally: Array, feed: Feed, false_alarms: float, breaks: Sequence[int] = ()) -> None:
         """`breaks` are minutes at which the model changed. No comparison reaches across one."""
@@ -44,15 +59,19 @@ class MoodDetector:
         self._monthly, self._base_threshold = monthly[self._days], 2 * np.log(TESTS_A_WINDOW / false_alarms)
 
     def next_change(self, earlier: list[Change], after: int) -> Change | None:
+        earlier = _with_recoveries_whole(earlier)
         return self._scan(self._running_totals(earlier), earlier, after, self._until, direction=0)
 
     def ending(self, earlier: list[Change], change: Change) -> Change:
+        earlier = _with_recoveries_whole(earlier)
+        # A mood that has moved in several steps has recovered only when it is back from all of them.
+        *before_steps, whole = _with_recoveries_whole([*earlier, replace(change, outcome=RECOVERED)])
         totals = self._running_totals(earlier)
         settled = change.detected + max(SETTLING_MINUTES, SETTLING_DELAYS * (change.detected - change.started))
         limit = min(settled, self._until)
-        onset, detected, last = self._minutes.searchsorted([change.started, change.detected, limit])
+        onset, detected, last = self._minutes.searchsorted([whole.started, change.detected, limit])
         reference = (
-            max(self._floor(earlier), totals.reference_starts[min(onset, len(self._minutes) - 1)])
+            max(self._floor(before_steps), totals.reference_starts[min(onset, len(self._minutes) - 1)])
             if len(self._minutes)
             else 0
         )
@@ -67,7 +86,7 @@ class MoodDetector:
 
     def band(self, earlier: list[Change]) -> tuple[Array, Array, Array]:
         """For each minute with voices: the minute, the mood expected in it, and the variance that is not sampling."""
-        totals = self._running_totals(earlier)
+        totals = self._running_totals(earlier := _with_recoveries_whole(earlier))
         # While a change is open, the level from before it stays the expected one.
         rows, floors = np.arange(len(self._minutes)), np.zeros(len(self._minutes), np.int64)
         for change in earlier:

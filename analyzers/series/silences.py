@@ -20,8 +20,9 @@ FEWEST_ACTIVE_MINUTES = 10  # with posts, before there can be a silence
 
 
 class SilenceDetector:
-    def __init__(self, tally: Array, feed: Feed, *, is_whole_feed: bool) -> None:
+    def __init__(self, tally: Array, feed: Feed) -> None:
         """A part of the feed is not silent while all of it is down."""
+        is_whole_feed = len(tally) == len(feed.rows)
         self._own = feed if is_whole_feed else Feed(tally, feed.until)
         self._feed = None if is_whole_feed else feed
 
@@ -29,7 +30,7 @@ class SilenceDetector:
         own = self._own
         counts = own.counts(own.rows, "posts")
         low = self._quiet_hours(counts)
-        starts, ends = own.minutes + 1, np.append(own.minutes[1:], own.until)
+        starts, ends = own.minutes + 1, np.append(own.minutes, own.until)[1:]
         gaps = ends - starts
         # Only gaps that could possibly matter are looked at closely.
         highest = max(np.nanmax(low, initial=0), counts[: STEPS_A_DAY * 2].max() * STEPS_AN_HOUR * FIRST_DAY_SHARE)

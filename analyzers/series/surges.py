@@ -79,8 +79,7 @@ class SurgeDetector:
         length = int(np.clip(needed, SHORTEST_CALM_STEPS, LONGEST_CALM_STEPS))
         steps, margins = np.arange(detected, min(last, feed.steps)), []
         for baseline in self._baselines.values():
-            # A young feed expects its busiest hour, which would soon be the surge itself.
-            expected = baseline.expected[started if baseline.is_young[started] else steps]
+            expected = baseline.expected_without_surge(started, steps)
             margins.append(window_sums(baseline.counts[steps] - CALM_RATIO * expected, length)[length - 1 :])
         if len(calm := np.flatnonzero(np.max(margins, axis=0) <= 0)):
             return replace(change, ended=feed.minute(detected + calm[0] + length), outcome=RECOVERED)

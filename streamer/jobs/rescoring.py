@@ -41,6 +41,7 @@ def rescore(db: Database, scorer: Scorer, on_progress: Callable[[int], None]) ->
             models.set_changes(db, _changes_after(db, earlier_changes))
             counters.put(db, "model", model)
             counters.put(db, "rescoring", 0)
+            counters.put(db, "format_1_alerts_until", 0)
             backlog.note(db, np.array(periods_with_posts(db, TALLY_BLOCK_SECONDS)[:1]), ("alerts",))
         AlertJob(db).revise()
     TermJob(db).finish()

@@ -16,7 +16,7 @@ from streamer.queries.parsing import unknown_fields
 from streamer.queries.posts import search
 from streamer.queries.related import RareTermError, related
 from streamer.rows import Author, AuthorChange, Preview, Watch, moment
-from streamer.store import mood, pruned
+from streamer.store import models, mood, pruned
 from streamer.store.alerts import direction_name
 from streamer.store.database import Database
 from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
@@ -39,10 +39,6 @@ def _changes(series: Series, tally: Array, history: History) -> list[tuple[str, 
     return sorted(found, key=lambda pair: pair[1].detected)
 
 
-def _history(db: Database, since: int) -> History:
-    return History.load(db, since, mood.extent(db)[1], pruned.horizon(db))
-
-
 def _mean(tally: Array) -> float | None:
     return mean_of(int(tally["score"].sum()), int(tally["voices"].sum()))
 
@@ -56,6 +52,8 @@ def author(db: Database, name: str) -> Author:
     tally = _tally(db, series, 0)
     if not name or not len(tally):
         raise MoodwatchError(f"the store has no posts by {name!r:.60}")
+    # An author's own changes count, whatever the rest of the feed did.
+    history = History(tally, int(tally["minute"][0]) * MINUTE, mood.extent(db)[1], models.changes(db))
     changes = [
         AuthorChange(
             measure,
@@ -65,7 +63,7 @@ def author(db: Database, name: str) -> Author:
             round(change.before, 3),
             round(change.after, 3),
         )
-        for measure, change in _changes(series, tally, _history(db, int(tally["minute"][0]) * MINUTE))
+        for measure, change in _changes(series, tally, history)
     ]
     first, last = (moment(int(tally["minute"][end]) * MINUTE) for end in (0, -1))
     posts = int(tally["posts"].sum())
@@ -86,7 +84,7 @@ def preview(db: Database, watch: Watch) -> Preview:
     """Over the last twelve weeks of the feed."""
     first, last = mood.extent(db)
     since = max(last - PREVIEW_SECONDS, first, pruned.horizon(db)) // MINUTE * MINUTE
-    every, history = series_of(watch), _history(db, since)
+    every, history = series_of(watch), History.load(db, since, last, pruned.horizon(db))
     tallies = [_tally(db, series, history_start(since)) for series in every]
     alerts = sum(len(_changes(series, tally, history)) for series, tally in zip(every, tallies, strict=True))
     whole = np.concatenate(tallies) if every[0].author else tallies[0]

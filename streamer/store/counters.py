@@ -21,6 +21,7 @@ Counter = Literal[
     "rescoring",
     "format_1_seqs",
     "format_1_tallies",
+    "format_1_alerts_until",
 ]
 
 

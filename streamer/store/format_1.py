@@ -20,6 +20,7 @@ from streamer.store.posts import StoredPost
 
 def convert(db: Database) -> None:
     counters.put(db, "format_1_seqs", counters.get(db, "next_seq"))
+    counters.put(db, "format_1_alerts_until", counters.get(db, "watched_until"))
     _widen_blobs(db)
     suffixed = db.rows("SELECT id FROM posts WHERE length(id) <= 21 AND id LIKE ?", "%-" + "_" * 12)
     numbers = {(found[1],) for (name,) in suffixed if (found := re.fullmatch(r"(\d+)-[0-9a-f]{12}", name))}

@@ -8,7 +8,7 @@ from analyzers.arrays import Array
 from analyzers.series.changes import Change
 from analyzers.series.columns import HOUR, MINUTE
 from analyzers.series.peaks import peak_of
-from streamer.store import alerts, outbox
+from streamer.store import alerts, counters, outbox
 from streamer.store.alerts import Reasons, StoredAlert
 from streamer.store.database import Database
 from streamer.watches.history import History
@@ -28,6 +28,7 @@ class Reconciler:
         self._db, self._explain = db, explain
         self.new: list[StoredAlert] = []
         self._told = {(message.alert, message.event) for message in outbox.messages(db)}
+        self._upgraded_at = counters.get(db, "format_1_alerts_until")  # other detectors found those before it
         self._stored: dict[tuple[str, str, str], list[StoredAlert]] = defaultdict(list)
         for alert in alerts.listed(db):
             self._stored[alert.series].append(alert)
@@ -37,7 +38,10 @@ class Reconciler:
         stored = self._stored[*series.key, measure]
         opened = [one.detected_at for one in stored if (one.id, outbox.OPENED) in self._told or one.acknowledged_at]
         ended = [one.ended_at or 0 for one in stored if (one.id, outbox.ENDED) in self._told]
-        since = max([history.since, *opened, *ended])
+        inherited = [
+            time for one in stored for time in (one.detected_at, one.ended_at or 0) if time <= self._upgraded_at
+        ]
+        since = max([history.since, *opened, *ended, *inherited])
         changes = series.changes(measure, tally, history, [alert.as_change() for alert in stored], since)
         self._record(series, measure, changes, tally, since, history.until)
 

@@ -54,7 +54,8 @@ class Series:
         for start, feed in history.epochs:
             own = tally[slice(*tally["minute"].searchsorted([feed.origin, feed.until]))]
             after = max(start, since // MINUTE)
-            if after <= feed.until:
+            is_open = known and not known[-1].is_over_by(after)
+            if after <= feed.until and (len(own) or is_open):
                 known = follow(self._detector(measure, own, feed, history.breaks), known, after)
         return known
 
@@ -63,7 +64,7 @@ class Series:
             return MoodDetector(tally, feed, self.watch.false_alarms, breaks)
         if measure == "volume":
             return SurgeDetector(tally, feed, self.watch.false_alarms)
-        return SilenceDetector(tally, feed, is_whole_feed=not self.author)
+        return SilenceDetector(tally, feed)
 
 
 def author_series(watch: Watch, author: Author) -> Series:

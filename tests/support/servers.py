@@ -7,7 +7,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+from aiosmtpd.controller import Controller
 from websockets.sync.server import serve
+
+from tests.support import free_port
 
 
 @contextmanager
@@ -21,7 +24,7 @@ def _serving(server):
 
 @contextmanager
 def webhook(*replies):
-    """Records what is posted. It gives the `replies`, each a status and headers, and then 200."""
+    """Records what is posted. It gives the `replies`, each a status, headers and perhaps a body, then 200."""
     received, waiting = [], list(replies)
 
     class Handler(BaseHTTPRequestHandler):
@@ -32,17 +35,40 @@ def webhook(*replies):
                     at=time.time(), path=self.path, headers=dict(self.headers), body=body, json=json.loads(body)
                 )
             )
-            status, headers = waiting.pop(0) if waiting else (200, {})
+            status, headers, *content = waiting.pop(0) if waiting else (200, {})
             self.send_response(status)
             for name, value in headers.items():
                 self.send_header(name, value)
             self.end_headers()
+            self.wfile.writelines(content)
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, _serving(server):
         yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}/secret-path", received=received)
+
+
+@contextmanager
+def mail_server(refused=(), data_reply="250 OK", **options):
+    """Records the mail that it takes."""
+
+    class Mailbox(list):
+        async def handle_RCPT(self, server, session, envelope, address, _):  # noqa: N802
+            if address in refused:
+                return "550 No such user"
+            envelope.rcpt_tos.append(address)
+            return "250 OK"
+
+        async def handle_DATA(self, server, session, envelope):  # noqa: N802
+            self.append(envelope)
+            return data_reply
+
+    (server := Controller(mailbox := Mailbox(), "127.0.0.1", free_port(), **options)).start()
+    try:
+        yield SimpleNamespace(address=f"127.0.0.1:{server.port}", received=mailbox)
+    finally:
+        server.stop()
 
 
 @contextmanager

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analyzers.series.cycles import find_cycles, resampled
-from analyzers.series.periods import LUNAR, MONTHLY, WEEKLY, YEARLY, other
+from analyzers.series.periods import LUNAR, MONTHLY, QUARTERLY, WEEKLY, YEARLY, other
 from benchmarks import cycles
 
 TIMES = cycles.FIRST_DAY + np.arange(1461.0)
@@ -30,7 +30,7 @@ def test_noise_blips_and_trends_are_no_cycles():
 
 @pytest.mark.parametrize(
     "periods",
-    [[WEEKLY], [LUNAR], [MONTHLY], [YEARLY], [other(11.3)], [WEEKLY, YEARLY], [LUNAR, MONTHLY]],
+    [[WEEKLY], [LUNAR], [MONTHLY], [QUARTERLY], [YEARLY], [other(11.3)], [WEEKLY, YEARLY], [LUNAR, MONTHLY]],
     ids=lambda periods: "+".join(period.name for period in periods),
 )
 def test_cycles_are_named_through_growth_and_gaps(periods):
@@ -54,3 +54,10 @@ def test_a_fortnight_is_not_a_week():
         *resampled(TIMES, np.random.default_rng(1).poisson(20 + 60 * (TIMES % 14 == 0)).astype(float))[0]
     )
     assert cycle.period.days == pytest.approx(14, rel=0.01)
+
+
+@pytest.mark.parametrize("days", [500, 820, 1461])
+def test_sharp_peaks_each_quarter_are_quarterly_and_one_each_year_is_not(days):
+    rng, times = np.random.default_rng(2), TIMES[:days]
+    assert names_in(times, rng.poisson(2 + 12 * (QUARTERLY.phases(times) < 0.15))) == ["quarterly"]
+    assert "quarterly" not in names_in(times, rng.poisson(2 + 12 * (YEARLY.phases(times) < 0.04)))

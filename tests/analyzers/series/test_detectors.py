@@ -54,3 +54,25 @@ def test_detection_in_steps_is_the_same_as_all_at_once(measure):
     for since in range(START, end, 960):
         known = changes_by(tally, since + 960, measure, known, since)
     assert known == changes_by(tally, end, measure) != []
+
+
+def test_a_sharp_move_past_the_old_level_is_a_new_alert():
+    def found(first_shift, seed):
+        tallies = [simulate(alerts.Shape(0.3), seed, 17, shift, WARM_UP + 400) for shift in (first_shift, 0.6, 0)]
+        parts = [
+            tally[np.digitize(tally["minute"] - START - WARM_UP, [760, 820]) == n] for n, tally in enumerate(tallies)
+        ]
+        return any(change.direction == 1 for change in detect(np.concatenate(parts), 17))
+
+    after_a_dip, alone = (sum(found(shift, seed) for seed in range(12)) for shift in (-0.4, 0))
+    assert after_a_dip >= alone - 2 >= 5
+
+
+def test_a_fall_in_two_steps_recovers_whole_and_its_end_is_no_rise():
+    tallies = [simulate(SHAPES["6 a minute"], 5, 18, shift, 0) for shift in (0, -0.2, -0.5, 0)]
+    edges = START + WARM_UP + np.array([600, 900, 1200])
+    tally = np.concatenate([one[np.digitize(one["minute"], edges) == n] for n, one in enumerate(tallies)])
+    assert [(change.direction, change.outcome) for change in detect(tally, 18)] == [
+        (-1, "new normal"),
+        (-1, "recovered"),
+    ]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from analyzers.text.tokenizer import tokenize
-from analyzers.vocabulary.drivers import looks_copied
+from analyzers.vocabulary.campaigns import looks_copied
 from analyzers.vocabulary.ngrams import Grams, NgramModel, good_turing
 from analyzers.vocabulary.phrases import find_phrases
 from tests.support import THINGS

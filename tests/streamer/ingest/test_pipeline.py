@@ -17,7 +17,7 @@ POSTS = feed(96, mood=step(80))
 def test_the_result_does_not_depend_on_order_batches_or_replays(new_store, monkeypatch):
     clean, messy = new_store(), new_store()
     for monitor in (clean, messy):
-        monitor.add_watches(Watch("coffee", "coffee"))
+        monitor.add_watches(Watch("most", "stop NOT coffee"))
     clean.load(POSTS)
     monkeypatch.setattr(text_transport, "READ_BYTES", 30_000)
     monkeypatch.setattr(files, "BATCH_POSTS", 300)
@@ -25,7 +25,7 @@ def test_the_result_does_not_depend_on_order_batches_or_replays(new_store, monke
     for part in (POSTS[-2000:], shuffled[:5000], shuffled[4000:]):
         messy.load(part)
     assert summary(messy) == summary(clean)
-    assert [alert.watch for alert in clean.alerts() if alert.kind == "mood"] == ["all", "coffee"]
+    assert [alert.watch for alert in clean.alerts() if alert.kind == "mood"] == ["all", "most"]
     assert len(segments.headers(messy.db)) < 15
     assert messy.status().late > 0
 

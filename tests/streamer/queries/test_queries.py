@@ -1,6 +1,8 @@
 import pytest
 
+from analyzers.vocabulary import counts
 from streamer import MoodwatchError, Watch
+from streamer.store import terms
 from tests.support import DAY, HOUR, START, THINGS, feed, post
 
 
@@ -68,3 +70,10 @@ def test_related_words(store):
     assert [row.term in THINGS for row in store.related("coffee", limit=5)] == [True] * 5
     with pytest.raises(MoodwatchError, match="does not use 'zebra'"):
         store.related("zebra")
+
+
+def test_a_word_rises_in_an_old_thin_part_of_a_long_history(store, monkeypatch):
+    monkeypatch.setattr(counts, "MOST_ROWS", 2000)
+    store.load(feed(100 * 24, 1) + feed(24, 0.6, start=START + 70 * DAY, topic="alphabet"))
+    assert store.rising(since="2025-05-10", until="2025-05-11")[0].term == "alphabet"
+    assert {day.floor for _, day in terms.days(store.db, 0, 2**32)} == {0}

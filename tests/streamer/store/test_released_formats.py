@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from streamer import Monitor, Scorer
-from streamer.store import terms
+from streamer.store import terms, watches
 from tests.support import CASES, HOUR, START, ask, dying_in, feed, format_1, post, spawn, step, write
 from tests.support.topics import Topic
 
@@ -88,3 +88,14 @@ def test_its_kafka_cursors_hold_under_another_address(broker, new_address, tmp_p
     with Monitor(db) as store:
         store.run(topic.url)
         assert [row.text for row in store.posts(f"source:{topic.name}")] == ["new"]
+
+
+def test_its_tallies_are_counted_again_so_that_the_upgrade_raises_no_alert(new_address, tmp_path, scorer):
+    format_1.restore(db := new_address(), tmp_path)
+    with Monitor(db) as store:
+        before = [alert.id for alert in store.alerts()]
+        until = int(store.status().watched_until.timestamp())
+        store.run(write(tmp_path / "next.jsonl", [post("the next post", until + 60)]), scorer=scorer)
+        assert [alert.id for alert in store.alerts()] == before != []
+        assert all(alert.incident == alert.id for alert in store.alerts())
+        assert watches.tally(store.db, "all", "", 0, until)["speakers"].sum() > 0

@@ -192,3 +192,20 @@ def test_one_silent_partition_is_an_alert_until_it_resumes(store):
 def test_a_mistaken_watch_is_refused(store, watch, cause):
     with pytest.raises(MoodwatchError, match=cause):
         store.add_watches(watch)
+
+
+def test_an_authors_alerts_count_only_what_the_watch_matches(store):
+    store.add_watches(Watch("ana", "author:ana NOT football"), Watch("fan", "author:ana football"))
+    posts = feed(30 * 24, 0.5) + feed(30 * 24, 0.5, step(25 * 24, -0.7), topic="football")
+    store.load([one | {"author": "ana"} for one in posts] + feed(30 * 24, 5, seed=4))
+    assert [(alert.watch, alert.kind, alert.measure) for alert in store.alerts() if alert.watch != "all"] == [
+        ("fan", "author", "mood")
+    ]
+
+
+def test_terms_and_examples_come_from_around_the_change(store):
+    later = feed(10, 200, lambda _: -0.7, start=START + 110 * HOUR, topic="horrible compensation")
+    store.load(feed(120, mood=step(100)) + later)
+    alert = store.alerts()[0]
+    assert not any("compensation" in term for term in alert.terms)
+    assert 0 < max(one.created_at for one in alert.examples).timestamp() - START - 100 * HOUR < 3 * HOUR

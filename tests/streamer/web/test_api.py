@@ -8,7 +8,7 @@ from openapi_spec_validator import validate
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamer.store.database import TooSlowError
-from tests.support import ask, background, eventually, site, spawn
+from tests.support import ask, background, call, eventually, site, spawn
 from tests.support.site import POSTS
 
 
@@ -99,3 +99,14 @@ def test_health_and_metrics_tell_a_running_pipeline_from_none(store):
         1,
         0,
     )
+
+
+def test_a_watch_is_edited_and_snoozed_and_keeps_what_is_left_out(tmp_path):
+    call("watch", "add", "bus", "bus", "--mute", "bot", "--db", db := tmp_path / "m.db")
+    with site.serving(db) as url, httpx.Client(base_url=f"{url}/api/watches", timeout=60) as client:
+        assert httpx.post(f"{url}/api/watches", json={"name": "bus", "query": "coach"}).json()["muted"] == ["bot"]
+        edited = client.post("/bus", json={"severity": "high"}).json()
+        assert (edited["query"], edited["severity"]) == ("coach", "high")
+        assert client.post("/bus", json={"severity": "dire"}).status_code == 400
+        assert [one["name"] for one in client.post("/bus/snooze", json={"span": "1h"}).json()] == ["bus"]
+        assert client.post("/bus/snooze", json={"span": None}).json() == []
