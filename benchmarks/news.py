@@ -73,7 +73,13 @@ def main():
         count = sum(map(len, alarms.values()))
         precision = len({(day.ticker, time) for day in days for time in day.holds(alarms)}) / count
         recall = np.mean([bool(day.holds(alarms)) for day in news])
-        report(name, count, f"{precision:.0%}", f"{recall:.0%}", f"{2 * precision * recall / (precision + recall):.2f}")
+        report(
+            name,
+            str(count),
+            f"{precision:.0%}",
+            f"{recall:.0%}",
+            f"{2 * precision * recall / (precision + recall):.2f}",
+        )
     leads = [day.holds(theirs)[0] - day.holds(ours)[0] for day in news if day.holds(theirs) and day.holds(ours)]
     print(f"\nOn the days that both catch, moodwatch's median lead is {np.median(leads) / MINUTE:.0f} minutes.")
 

@@ -87,8 +87,7 @@ def _fits(grid: Grid, threshold: float) -> list[Fit]:
     while len(fits) < 4:
         views = {period: _without_outliers(rest) if period is YEARLY else rest for period in candidates}
         trials = [trial for period, view in views.items() if _holds(view, trial := fit(view, period), threshold)]
-        if any(one.period is YEARLY for one in fits + trials):  # the quarter is then just its fourth harmonic
-            trials = [trial for trial in trials if trial.period is not QUARTERLY]
+        trials = [trial for trial in trials if not _is_false_quarter(trial, fits + trials, threshold)]
         unnamed = _unnamed(rest, [one.period for one in fits], threshold + np.log(10))
         best = max(trials, key=lambda trial: trial.surprise()[0], default=None)
         if best and best.period in (LUNAR, MONTHLY):
@@ -102,6 +101,13 @@ def _fits(grid: Grid, threshold: float) -> list[Fit]:
         if best.period is not YEARLY:
             rest = rest._replace(values=rest.values - best.fitted)
     return [one for one in fits if not any(_is_harmonic(one, longer, grid.span) for longer in fits)]
+
+
+def _is_false_quarter(trial: Fit, others: list[Fit], threshold: float) -> bool:
+    """The quarter is the year's fourth harmonic, and the month is its third."""
+    return trial.period is QUARTERLY and bool(
+        any(one.period is YEARLY for one in others) or trial.surprise(trial.harmonics % 3 != 0)[0] < threshold
+    )
 
 
 def _without_outliers(grid: Grid) -> Grid:
