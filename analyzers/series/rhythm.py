@@ -18,6 +18,8 @@ POST_VARIANCE_WEIGHT = 10  # voices that this prior counts as
 
 # Prior standard deviations, in mood, of the daily harmonics' cosines and sines: most of a swing is in the first.
 HARMONIC_PRIORS = np.repeat([0.06, 0.03, 0.02], 2)
+EVENT_Z = 3  # an hour this far from the curve counts half toward it, as it may be an event; further off, hardly at all
+REWEIGHTINGS = 3  # enough for a large swing that comes every day to regain its weight
 
 WEEKS_COMPARED = 3  # the fewest whose median leaves out one odd week
 HOUR_REACHES = (11, 5, 2, 0)  # hours on each side that are pooled for a weekly offset, coarsest first
@@ -90,10 +92,19 @@ def learn_rhythm(voices: Array, sums: Array, squares: Array) -> Rhythm:
     spread = (squares - sums * means).sum(axis=1).cumsum() + POST_VARIANCE_WEIGHT * POST_VARIANCE
     variance = (spread / ((voices - 1).clip(0).sum(axis=1).cumsum() + POST_VARIANCE_WEIGHT))[:, None]  # of one voice
     weights = voices / (variance + voices * LEAST_DRIFT**2)
-    daily, daily_variance = _daily(means, weights)
+    daily = np.zeros((len(means), len(HARMONIC_PRIORS)))
+    for _ in range(REWEIGHTINGS):
+        daily, daily_variance = _daily(means, _without_events(means - daily @ _HOURS.T, weights))
     residuals = means - daily @ _HOURS.T
     weekly, weekly_uncertainty = _weekly(residuals, weights)
     return Rhythm(daily, weekly, weekly_uncertainty, daily_variance, *_noise(residuals - weekly, voices, variance))
+
+
+def _without_events(residuals: Array, weights: Array) -> Array:
+    """Weights that keep one day's event out of the curve, which would else expect it again on the next."""
+    level = np.nan_to_num(ranked(np.where(weights > 0, residuals, np.nan), 0.5))[:, None]
+    z_squared = (residuals - level) ** 2 / (1 / (weights + TINY) + (HARMONIC_PRIORS**2).sum() / 2)
+    return np.asarray(weights / (1 + (z_squared / EVENT_Z**2) ** 3))
 
 
 def _daily(means: Array, weights: Array) -> tuple[Array, Array]:

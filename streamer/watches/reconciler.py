@@ -64,11 +64,14 @@ class Reconciler:
         for change in changes:
             alert = StoredAlert.of(alert_id(*key, change.detected), key, change)
             old = stored.pop(alert.id, None)
+            is_settled = False
             if old and old.as_change().as_known_at(0) == alert.as_change().as_known_at(0):
                 alert = old._replace(ended_at=alert.ended_at, outcome=alert.outcome)
-                if alert == old and change.is_over_by(since // MINUTE):
-                    continue
-            alert = alert._replace(peak=round(peak_of(change, measure, tally, until // MINUTE), 3))
+                is_settled = alert == old and change.is_over_by(since // MINUTE)
+            if not is_settled:
+                alert = alert._replace(peak=round(peak_of(change, measure, tally, until // MINUTE), 3))
+            elif alert.reasons.until:  # an erasure may have taken its reasons away
+                continue
             later = min(alert.detected_at + EXPLAINED_FOR, alert.ended_at or 2**33)
             if alert.reasons.until < (evidence_until := later if later <= until else alert.detected_at):
                 alert = alert._replace(reasons=self._explain(self._db, series, alert, evidence_until))

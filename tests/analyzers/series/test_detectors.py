@@ -76,3 +76,12 @@ def test_a_fall_in_two_steps_recovers_whole_and_its_end_is_no_rise():
         (-1, "new normal"),
         (-1, "recovered"),
     ]
+
+
+@pytest.mark.parametrize("hour", range(12, 36, 3))
+def test_an_event_of_the_first_days_is_not_learned_as_the_daily_rhythm(hour):
+    tallies = [simulate(SHAPES["2 a minute"], 5, 5, shift, 0) for shift in (0, 0.5, 0, -0.5)]
+    edges = START + 60 * (hour + np.array([0, 3, 68]))
+    tally = np.concatenate([one[np.digitize(one["minute"], edges) == n] for n, one in enumerate(tallies)])
+    falls = [change for change in changes_by(tally, edges[-1] + 180) if change.direction == -1]
+    assert [change.detected > edges[-1] for change in falls] == [True]
