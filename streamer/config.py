@@ -45,6 +45,7 @@ class Config(Struct, forbid_unknown_fields=True):
     plain_text: bool | None = None
     keep_fields: list[str] | None = None
     drop_fields: list[str] | None = None
+    schema_registry: str | None = None
     sink: str | None = None
     group: str | None = None
     start: str | None = None

@@ -90,3 +90,11 @@ def columns_of(records: Sequence[Mapping[str, Any] | None]) -> dict[str, FieldCo
             found[name][0].extend(posts)
             found[name][1].extend(values)
     return {name: column_of(posts, values) for name, (posts, values) in found.items()}
+
+
+def keys_by_post(columns: Sequence[FieldColumn], size: int) -> Array:
+    """The hash of each post's value, or zero where it has none."""
+    keys = np.zeros(size, np.int64)
+    for column in columns:
+        keys[column.posts] = column.keys[column.codes]
+    return keys

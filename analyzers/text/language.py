@@ -20,6 +20,7 @@ PLAIN_FIT = 2.5  # mean evidence of a word; with less, the language may be one t
 ENGLISH_HEAD_START = 4.0  # names and slang fit every language about as badly
 # To overrule the words, letters must lead by this many nats, and this many more for each letter.
 LETTER_MARGIN, LETTER_MARGIN_EACH, FEWEST_LETTERS = 10.0, 0.3, 18
+HINT_MARK, HINT_MARGIN = "?", 3.0  # an unsure guess gives way to a hint whose letters cost at most this many nats more
 LAST_LATIN = 0x24F
 ISO_639_1 = {"iw": "he", "jw": "jv", "in": "id", "un": UNDETERMINED, "xx": UNDETERMINED}  # from older or special codes
 
@@ -37,6 +38,11 @@ def language_code(stated: str) -> str:
     """An ISO 639-1 code for a tag such as `en-GB`, or `und`."""
     code = stated.strip().lower().replace("_", "-").partition("-")[0]
     return ISO_639_1.get(code, code) if len(code) == 2 and code.isascii() and code.isalpha() else UNDETERMINED
+
+
+def as_hint(tag: str) -> str:
+    """For a tag that may be an app's setting or a platform's guess. It counts only where the text leaves doubt."""
+    return tag and tag + HINT_MARK
 
 
 @cache
@@ -61,14 +67,16 @@ def reads_as_english(languages: Array) -> Array:
 
 
 def identify(batch: Batch, stated: Sequence[str] = ()) -> Array:
-    """Each post's language. What the source `stated` is believed."""
+    """Each post's language. What the source `stated` is believed, unless it is only a hint."""
     languages, unsure = np.empty(len(batch.starts), np.int16), np.empty(len(batch.starts), _UNSURE)
     unsure = unsure[: _guess(batch, *_evidence(), languages, unsure, np.empty(len(LANGUAGES), np.int32))]
     if any_set(stated):
         is_stated = (numbers := language_numbers(stated)) != NUMBERS[UNDETERMINED]
         languages[is_stated], unsure = numbers[is_stated], unsure[~is_stated[unsure["post"]]]
     if len(unsure):
-        languages[unsure["post"]] = _by_letters(batch.only(unsure["post"]), languages[unsure["post"]], unsure["latin"])
+        posts = unsure["post"]
+        hints = language_numbers([stated[post].removesuffix(HINT_MARK) if stated else "" for post in posts.tolist()])
+        languages[posts] = _by_letters(batch.only(posts), languages[posts], unsure["latin"], hints)
     return languages
 
 
@@ -76,18 +84,23 @@ def identify(batch: Batch, stated: Sequence[str] = ()) -> Array:
 def _letter_languages() -> tuple[Array, Array]:
     """The number of each language of the letter model, and by number, each language's column in that model."""
     numbers = language_numbers(letter_model().languages)
-    columns = np.zeros(len(CODES), np.int64)
+    columns = np.full(len(CODES), -1)
     columns[numbers] = np.arange(len(numbers))
     return numbers, columns
 
 
-def _by_letters(batch: Batch, by_words: Array, is_latin: Array) -> Array:
+def _by_letters(batch: Batch, by_words: Array, is_latin: Array, hints: Array) -> Array:
     """In Latin script, slang and names look like all kinds of languages, so letters must far outweigh the words."""
     (numbers, columns), (costs, letters) = _letter_languages(), letter_costs(batch)
     by_letters = np.where(letters > 0, numbers[costs.argmin(axis=1)], NUMBERS[UNDETERMINED])
-    lead = costs[np.arange(len(costs)), columns[by_words]] - costs.min(axis=1)
+    rows = np.arange(len(costs))
+    lead = costs[rows, columns[by_words]] - costs.min(axis=1)
     is_clear = (letters >= FEWEST_LETTERS) & (lead > LETTER_MARGIN + LETTER_MARGIN_EACH * letters)
-    return np.where(~is_latin | (is_clear & (by_letters != NUMBERS[ENGLISH])), by_letters, by_words)
+    guesses = np.where(~is_latin | (is_clear & (by_letters != NUMBERS[ENGLISH])), by_letters, by_words)
+    is_near = costs[rows, columns[hints]] <= costs[rows, columns[guesses]] + HINT_MARGIN
+    # Letters can say nothing about a language that they were not trained on.
+    fits = np.where(columns[hints] < 0, guesses != NUMBERS[ENGLISH], is_near)
+    return np.where(fits & (hints != NUMBERS[UNDETERMINED]), hints, guesses)
 
 
 @step

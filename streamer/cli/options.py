@@ -155,7 +155,8 @@ own_fields = together(
     ),
     setting("--drop-field", "drop_fields", multiple=True, metavar="NAME", help="Do not keep this field."),
 )
-reading = together(reading_texts, own_fields, date_order, zone)
+schema_registry = setting("--schema-registry", metavar="URL", help="The schema registry of a topic of Avro records.")
+reading = together(reading_texts, own_fields, date_order, zone, schema_registry)
 answering = together(output, store)
 
 

@@ -10,18 +10,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec import structs
 
 from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.series.columns import LABELS, UNRATED
 from analyzers.text.characters import composed
+from streamer.ingest.formats.columns import mapped
 from streamer.ingest.formats.dates import UnreadDates
 from streamer.ingest.formats.decoder import Decoder
-from streamer.ingest.formats.generic import getter, match_fields
+from streamer.ingest.formats.names import usual_names
+from streamer.ingest.formats.paths import value_at
 from streamer.ingest.formats.payloads import parse
-from streamer.ingest.formats.records import ReadOptions, Records
-from streamer.ingest.framing.splitting import read_records
+from streamer.ingest.formats.records import ReadOptions
+from streamer.ingest.framing.files import read_records
 from streamer.model.events import Labelled, Post, SourceBatch
 
 _WORDS = {"neg": 0, "-": 0, "bad": 0, "neu": 1, "neut": 1, "pos": 2, "+": 2, "good": 2} | {
@@ -41,55 +42,31 @@ _NUMBERINGS = [
 log = logging.getLogger(__name__)
 
 
-def _batches(path: str, options: ReadOptions) -> Iterator[tuple[Records, list[Post], set[int]]]:
-    """Raw records, their posts, and the positions that have no text."""
-    decoder = Decoder(path, options, quiet=True)
-    decoder.dates = dates = UnreadDates()
-    decoder.keeps_whole_records = True
+def _batches(path: str, options: ReadOptions) -> Iterator[tuple[list[Post], list[tuple[int, Any]]]]:
+    """Posts, and the position and record of each."""
+    decoder = Decoder(path, options, quiet=True, dates=(dates := UnreadDates()), whole=True)
     with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as stream:
         try:
             for records in read_records(stream, path, options):
                 decoder.decode(records, batch := SourceBatch())
                 dates.take()
-                if bad := next((reject for reject in batch.rejects if reject.reason != "no text"), None):
-                    raise MoodwatchError(f"line {bad.position}: {bad.reason}")
-                yield records, list(batch.posts), {reject.position for reject in batch.rejects}
+                if batch.rejects:
+                    raise MoodwatchError(f"line {batch.rejects[0].position}: {batch.rejects[0].reason}")
+                yield list(batch.posts), decoder.origins
         except MoodwatchError as error:
             raise MoodwatchError(f"{path}: {error}") from None
 
 
 def read_texts(path: str, options: ReadOptions) -> Iterator[list[Post]]:
     """A post for each record, in order. One with no text is an empty post, so that rows stay in line."""
-    for records, posts, blank in _batches(path, options):
-        for number in (number for number, position in enumerate(records.positions) if position in blank):
-            posts.insert(number, _blank(records.values[number], options))
-        yield posts
-
-
-def _blank(raw: Any, options: ReadOptions) -> Post:
-    """An empty post with the record's id and fields."""
-    record = raw if isinstance(raw, dict) else parse(raw)
-    for name in match_fields(list(record), options.fields).get("text", ()):
-        if name in record:
-            decoder, batch = Decoder("", options, quiet=True), SourceBatch()
-            decoder.dates, decoder.keeps_whole_records = UnreadDates(), True
-            decoder.decode(Records([type(record)(record | {name: "blank"})], [0]), batch)
-            return structs.replace(next(iter(batch.posts), Post("")), text="")
-    return Post("")
+    return (posts for posts, _ in _batches(path, options))
 
 
 def read_labelled(path: str, options: ReadOptions) -> Labelled:
     texts, values = list[str](), list[tuple[int, str]]()
-    for records, posts, blank in _batches(path, options):
-        read = [
-            (position, raw)
-            for position, raw in zip(records.positions, records.values, strict=True)
-            if position not in blank
-        ]
-        if len(read) != len(posts):
-            raise MoodwatchError(f"{path} must have one labelled text in each record")
-        for (position, raw), post in zip(read, posts, strict=True):
-            if label := _label_of(raw if isinstance(raw, dict) else parse(raw), path, options):
+    for posts, origins in _batches(path, options):
+        for post, (position, raw) in zip(posts, origins, strict=True):
+            if post.text and (label := _label_of(raw if isinstance(raw, dict) else parse(raw), path, options)):
                 texts.append(composed(post.text))
                 values.append((position, label))
     labels = _numbered(values, path)
@@ -102,20 +79,20 @@ def read_labelled(path: str, options: ReadOptions) -> Labelled:
 
 
 def _label_of(record: dict[str, Any], path: str, options: ReadOptions) -> str:
-    names = tuple(record)
-    paths = _label_paths(names, tuple(options.fields.items()))
-    if not paths:
+    if not (column := _label_column(tuple(record), options.fields.get("label"))):
         raise MoodwatchError(
-            f"{path} has no label column among {', '.join(names):.200}; name it with --field label=NAME"
+            f"{path} has no label column among {', '.join(record):.200}; name it with --field label=NAME"
         )
-    value = getter(paths, names)(record)
+    value = value_at(record, column)
     return "" if value is None else str(value).strip().lower()
 
 
 @lru_cache(maxsize=100)
-def _label_paths(names: tuple[str, ...], mapping: tuple[tuple[str, str], ...]) -> list[str]:
-    likely = [name for name in names if name.lower().endswith(("sentiment", "label")) and "label" not in dict(mapping)]
-    return match_fields(names, dict(mapping)).get("label", likely[:1])
+def _label_column(names: tuple[str, ...], given: str | None) -> str | None:
+    if given:
+        return mapped(names, {"label": given}).get("label")
+    likely = [name for name in names if name.lower().endswith(("sentiment", "label"))]
+    return next(iter(usual_names("label", names) + likely), None)
 
 
 def _numbered(values: list[tuple[int, str]], path: str) -> Array:

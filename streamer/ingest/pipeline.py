@@ -13,6 +13,7 @@ from threading import Event
 
 from streamer.ingest.batches import prepared, score_posts
 from streamer.ingest.commit import Committer
+from streamer.ingest.reposts import Originals
 from streamer.ingest.retrying import retry_rejects
 from streamer.ingest.sources.base import SavedCursors, Source
 from streamer.model.events import Cursor, Posts, SourceBatch
@@ -69,11 +70,13 @@ class Pipeline:
 
     def _read(self, source: Source) -> None:
         in_flight: deque[Future[None]] = deque()
+        originals = Originals(self._db, BATCHES_IN_FLIGHT)
         for topic in source.topics:
             retry = partial(retry_rejects, self._db, self._committer, self._scorer, source.options, topic)
             self._commit_thread.submit(retry_while_unavailable, retry, self._stop).result()
         for batch in chain(source.batches(_StoredCursors(self._db, self._stop), self._stop), [None]):
             if batch:
+                retry_while_unavailable(partial(originals.fill_in, batch), self._stop)
                 scored = [self._analysis_thread.submit(self._score, posts) for posts in prepared(batch.posts)]
                 in_flight.append(self._commit_thread.submit(self._commit, source, batch, scored))
             most = BATCHES_IN_FLIGHT if batch else 0

@@ -32,7 +32,7 @@ def retry_rejects(
         batch, failed = SourceBatch(), []
         for number, record in page.items():
             decoder = decoder_for(record.address)
-            decoder.latest_time = max(decoder.latest_time, record.reason == NO_TIME)
+            decoder.latest_time = max(decoder.latest_time, record.reason.endswith(NO_TIME))
             decoder.decode(_records_of(record), batch)
             if batch.rejects:
                 failed.append(number)

@@ -7,12 +7,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from analyzers.arrays import Array, is_among
+from analyzers.search.fields import keys_by_post
 from analyzers.search.query import Phrases
 from analyzers.search.query_parser import author_keys
 from analyzers.series.columns import IDENTITY
 from analyzers.text.characters import composed
 from analyzers.text.tokenizer import fold
-from streamer.store import alerts, deletions, posts, rejects, segments, terms
+from streamer.model.events import AUTHOR_ID, REPOSTED_AUTHOR
+from streamer.store import alerts, deletions, fields, posts, rejects, segments, terms
 from streamer.store.alerts import Reasons
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
@@ -47,16 +49,17 @@ def erase_author(db: Database, author: str) -> int:
 
 
 def _posts_by(db: Database, authors: Mapping[int, int]) -> Array:
-    """The identities of their posts, up to each author's time."""
+    """The identities of their posts and of the reposts of those, up to each author's time."""
     keys, limits = np.array(sorted(authors.items())).T
     found = [np.empty(0, IDENTITY)]
     with db.reading():
         for segment in segments.overlapping(db):
-            if len(theirs := np.flatnonzero(is_among(segment.identities["author"], keys))):
-                identities = segment.identities[theirs]
-                found.append(
-                    identities[segment.ratings["time"][theirs] <= limits[keys.searchsorted(identities["author"])]]
-                )
+            identities, is_theirs = segment.identities, np.zeros(len(segment.identities), bool)
+            others = (fields.columns(db, segment.header.id, name) for name in (AUTHOR_ID, REPOSTED_AUTHOR))
+            for names in (identities["author"], *(keys_by_post(one, len(identities)) for one in others if one)):
+                rows = np.flatnonzero(is_among(names, keys))
+                is_theirs[rows] |= segment.ratings["time"][rows] <= limits[keys.searchsorted(names[rows])]
+            found.append(identities[is_theirs])
     return np.concatenate(found)
 
 

@@ -38,7 +38,7 @@ def publish(
         for batch in filter(None, opened.batches(cursors, stop)):
             writer.send(_records(batch))
             opened.stored(batch)
-            cursors.by_partition |= {cursor.partition: cursor for _, cursor in batch.cursors}
+            cursors.save(cursor for _, cursor in batch.cursors)
             for reject in batch.rejects[: max(LOGGED_REJECTS - totals.rejected, 0)]:
                 log.warning("%s, at %d: %s", reject.source, reject.position, reject.reason)
             totals.posts += len(batch.posts)
@@ -50,5 +50,6 @@ def publish(
 def _records(batch: SourceBatch) -> Iterator[tuple[str, bytes]]:
     """Keyed by id, so that the versions of a post stay in order."""
     yield from ((post.id, native.encode(post)) for post in batch.posts)
+    yield from ((repost.repost_of, native.encode(repost)) for repost in batch.bare_reposts)  # after their originals
     yield from ((deletion.id, native.encode(deletion)) for deletion in batch.deletions)
     yield from ((erasure.author, native.encode(erasure)) for erasure in batch.erasures)

@@ -16,6 +16,7 @@ LIVE_DELAY_SECONDS = 15 * 60  # a feed is live if its posts arrive this soon aft
 Scalar = str | int | float | bool
 LAST_VERSION = 2**63 - 1
 REPOSTED_AUTHOR = "reposted_author"  # the field in which a platform names whose text a repost carries
+AUTHOR_ID = "author_id"  # and that with the account's id, where notices name it by that and not by its handle
 
 
 class Post(Struct, gc=False):
@@ -135,11 +136,21 @@ class Cursor(Struct):
         return 0 < self.arrived_at < self.event_time + LIVE_DELAY_SECONDS
 
 
+class SourceGap(NamedTuple):
+    """A live source could not give the posts of this span."""
+
+    source: str
+    since: int
+    until: int
+    reason: str
+
+
 @dataclass
 class SourceBatch:
     """Stored in one transaction, and only if each cursor still stands at its `previous` position."""
 
     posts: Posts = field(default_factory=Posts)
+    bare_reposts: list[Post] = field(default_factory=list)  # they name their original, and lack its text
     withdrawn: Posts = field(default_factory=Posts)  # were read wrongly; unlike deleted ones, they may come again
     deletions: list[Deletion] = field(default_factory=list)
     erasures: list[Erasure] = field(default_factory=list)
@@ -148,4 +159,5 @@ class SourceBatch:
     stale_rejects: tuple[str, int] | None = None  # a source whose records are being read again from this position on
     was_in_format_1: bool = False  # store format 1 read these records, and kept their posts without fields
     lost: int = 0  # records that the source dropped before they could be read
+    gaps: list[SourceGap] = field(default_factory=list)
     progress: float | None = None  # the share of the source that is read, if it has an end

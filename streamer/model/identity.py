@@ -14,9 +14,10 @@ from typing import Protocol
 
 from analyzers.arrays import any_set
 from streamer.model.events import Post, Posts
+from streamer.model.mending import mended
 
 PLATFORM_PREFIXES = ("x:", "reddit:", "at://", "mastodon:")
-ROW_PREFIX = "row:"
+ROW_PREFIX, KEY_PREFIX = "row:", "key:"
 MOST_REPEATS = 400_000  # distinct texts whose repeats are counted, which bounds memory
 
 
@@ -33,6 +34,11 @@ class Known(Protocol):
 
 def row_name(table: str, key: str) -> str:
     return f"{ROW_PREFIX}{table}:{key}"
+
+
+def key_name(topic: str, key: str) -> str:
+    """Posts may share one. A tombstone under it deletes them all, as compaction would."""
+    return f"{KEY_PREFIX}{topic}:{key}"
 
 
 def is_row(name: str) -> bool:
@@ -85,8 +91,8 @@ def possible_ids(post: Post) -> tuple[str, ...]:
 
 
 def skeleton(text: str) -> str:
-    """What is left of a text whichever encoding it was read in. It finds a post that format 1 stored garbled."""
-    return re.sub("[^A-Za-z0-9]", "", text) or text
+    """What is left of a text however it was read. It finds a post that format 1 stored garbled."""
+    return re.sub("[^A-Za-z0-9]", "", mended(text)) or text
 
 
 def file_scope(address: str, generation: int = 0) -> str:

@@ -12,7 +12,7 @@ from msgspec import structs
 from analyzers.arrays import Array, any_set
 from analyzers.text.characters import composed
 from streamer.model import identity
-from streamer.model.events import Post, Posts
+from streamer.model.events import AUTHOR_ID, Post, Posts
 from streamer.store import backlog, counters, deletions, mood, posts, pruned, segments, sinks, sources
 from streamer.store.database import Database
 from streamer.store.format_1 import Format1Posts
@@ -68,7 +68,7 @@ class _Admission:
         db, times = self._db, self._columns.ratings["time"]
         too_old = pruned.includes(db, times)  # pruned posts leave no id behind, so these cannot be told from replays
         allowed = ~too_old & ~deletions.are_deleted(db, self._batch)
-        allowed &= ~deletions.are_erased(db, self._batch, self._columns.identities)
+        allowed &= ~deletions.are_erased(db, self._batch, self._columns.identities, self._columns.fields.get(AUTHOR_ID))
         self._insert(np.flatnonzero(allowed & ~self._needs_a_look()))
         self._resolve(np.flatnonzero(allowed & ~self._is_stored).tolist())
 
@@ -173,7 +173,10 @@ class _Admission:
             return known.text != post.text
         if identity.trusted_name(post.id, post.alias):
             return identity.supersedes(post, known)
-        return known.text != post.text
+        was_misdated = not known.source and not post.is_undated and known.created_at != post.created_at
+        return known.text != post.text or (
+            was_misdated and self._earlier is not None and not self._is_settled(known.seq)
+        )
 
     def _fill_in(self) -> None:
         """Gives posts of store format 1 the source, link and fields of their records."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from analyzers.arrays import Array
+from analyzers.search.fields import FieldColumn, keys_by_post
 from analyzers.search.query_parser import author_keys
 from streamer.model import identity
 from streamer.model.events import REPOSTED_AUTHOR, Deletion, Posts
@@ -26,6 +27,9 @@ def delete(db: Database, deletions: Sequence[Deletion]) -> None:
     by_id = posts.with_ids(db, {name for one in deletions for name in (one.id, one.own_id) if name})
     by_alias = posts.with_aliases(db, {one.id for one in deletions})
     found = [post for one in deletions if (post := _deleted_by(one, by_id, by_alias))]
+    tombstones = {one.id: one.version for one in deletions if one.id.startswith(identity.KEY_PREFIX)}
+    found += [post for post in posts.all_with_aliases(db, tombstones) if post.version <= tombstones[post.alias]]
+    found += posts.bluesky_reposts_of(db, [one.id for one in deletions])
     counters.add(db, "deleted", posts.remove(db, found))
 
 
@@ -41,7 +45,8 @@ def _deleted_by(one: Deletion, by_id: dict[str, StoredPost], by_alias: dict[str,
 def are_deleted(db: Database, batch: Posts) -> Array:
     deleted = np.zeros(len(batch), bool)
     if db.value("SELECT 1 FROM deleted_ids LIMIT 1"):
-        for names in (batch.id, batch.alias):
+        originals = [name if name.startswith("at://") else "" for name in batch.repost_of]
+        for names in (batch.id, batch.alias, originals):
             sql = "SELECT id, version FROM deleted_ids WHERE id IN"
             versions: dict[str, int] = dict(db.rows_among(sql, list(filter(identity.is_trusted, names))))
             if versions:
@@ -93,7 +98,7 @@ def reposted_author(repost_of: str, fields: Mapping[str, object] | None) -> str:
     return repost_of if repost_of.startswith("@") else str((fields or {}).get(REPOSTED_AUTHOR, ""))
 
 
-def are_erased(db: Database, batch: Posts, identities: Array) -> Array:
+def are_erased(db: Database, batch: Posts, identities: Array, account_column: FieldColumn | None) -> Array:
     """Marks replays of erased posts, and reposts that carry an erased author's text."""
     erased = np.zeros(len(batch), bool)
     if not db.value("SELECT 1 FROM erased_authors LIMIT 1"):
@@ -101,9 +106,10 @@ def are_erased(db: Database, batch: Posts, identities: Array) -> Array:
     authors, times, undated = identities["author"], np.array(batch.created_at), np.array(batch.is_undated)
     reposts = np.flatnonzero(list(map(bool, batch.repost_of)))
     originals = author_keys([reposted_author(batch.repost_of[row], batch.fields[row]) for row in reposts])
+    accounts = keys_by_post([account_column] if account_column else [], len(batch))
     sql = "SELECT author, at, has_texts FROM erased_authors WHERE author IN"
-    for author, until, has_texts in db.rows_among(sql, np.union1d(authors, originals).tolist()):
-        theirs = np.flatnonzero(authors == author)
+    for author, until, has_texts in db.rows_among(sql, np.union1d(np.append(authors, accounts), originals).tolist()):
+        theirs = np.flatnonzero((authors == author) | ((accounts == author) & (accounts != 0)))
         texts: dict[int, int] = dict(db.rows("SELECT text_key, at FROM erased_texts WHERE author = ?", author))
         last_erased = np.array([texts.get(key, 0) for key in identities["text_key"][theirs].tolist()], np.int64)
         # Format 1 kept no hashes, so any undated post may be one that it erased.

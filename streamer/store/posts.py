@@ -65,8 +65,17 @@ def by_id(db: Database, ids: Sequence[str]) -> list[StoredPost]:
 
 
 def with_aliases(db: Database, aliases: Iterable[str]) -> dict[str, StoredPost]:
-    found = map(StoredPost._make, db.rows_among(f"{_SELECT} WHERE alias <> '' AND alias IN", list(aliases)))
-    return {post.alias: post for post in found}
+    return {post.alias: post for post in all_with_aliases(db, aliases)}
+
+
+def all_with_aliases(db: Database, aliases: Iterable[str]) -> list[StoredPost]:
+    return list(map(StoredPost._make, db.rows_among(f"{_SELECT} WHERE alias <> '' AND alias IN", list(aliases))))
+
+
+def bluesky_reposts_of(db: Database, ids: Iterable[str]) -> list[StoredPost]:
+    """They hold a copy of their original's text, and no event deletes them when it goes."""
+    sql = f"{_SELECT} WHERE substr(repost_of, 1, 5) = 'at://' AND repost_of IN"
+    return list(map(StoredPost._make, db.rows_among(sql, [name for name in ids if name.startswith("at://")])))
 
 
 def from_seq(db: Database, first: int, most: int = ROWS_A_PAGE) -> list[StoredPost]:

@@ -86,6 +86,10 @@ MIGRATIONS = [
     ALTER TABLE posts ADD COLUMN url TEXT NOT NULL DEFAULT '';
     ALTER TABLE posts ADD COLUMN fields TEXT NOT NULL DEFAULT '';
     CREATE INDEX posts_by_time ON posts (created_at);
+    CREATE INDEX bluesky_reposts ON posts (repost_of) WHERE substr(repost_of, 1, 5) = 'at://';
+    CREATE TABLE gaps (
+        source TEXT, started_at BIGINT, ended_at BIGINT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (source, started_at)
+    ) {keyed};
     CREATE TABLE field_columns (
         segment BIGINT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, place INTEGER NOT NULL, kinds INTEGER NOT NULL,
         posts {blob} NOT NULL, codes {blob} NOT NULL, keys {blob} NOT NULL, numbers {blob} NOT NULL,

@@ -1,14 +1,16 @@
 """A file's or pipe's bytes as text, whether compressed or not, in flat memory."""
 
+import bz2
 import codecs
 import gzip
 import io
+import lzma
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import zstandard
 
@@ -20,17 +22,22 @@ ZSTD_PIECE_BYTES = 512  # unpacks to 16 MiB at the most
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251", "cp932", "gb18030")
 _INVALID_WORD = re.compile("(?:[\udc80-\udcff].?){4}|^\udcff\udcfe|^\udcfe\udcff")  # or UTF-16's byte-order mark
 _OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive (unpack it), an Excel workbook (save it as CSV) or a model (use --model)",
+    b"PK\x03\x04": "a zip archive (unpack it) or an Excel workbook (save it as CSV)",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the sheet as CSV",
-    b"Obj\x01": "an Avro file; export it as JSON Lines",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
     b"%PDF-": "a PDF document; export the posts as CSV or JSON Lines",
-    b"PAR1": "a Parquet file; export it as CSV or JSON Lines",
+    b"PAR1\x15": "a Parquet file; export it as CSV",
     b"SQLite format": "a SQLite database; a store goes after --db",
-    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip or zstd",
-    b"BZh91AY": "compressed with bzip2; unpack it, or use gzip or zstd",
+    b"7z\xbc\xaf": "a 7z archive; unpack it",
+    b"Rar!\x1a": "a RAR archive; unpack it",
 }
+_UNPACKERS: dict[bytes, Callable[[BinaryIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    b"BZh[1-9]1AY": bz2.open,
+}
+_TAR_MARK = slice(257, 262)
 
 
 def byte_blocks(file: BinaryIO) -> Iterator[bytes]:
@@ -40,11 +47,25 @@ def byte_blocks(file: BinaryIO) -> Iterator[bytes]:
     for start, kind in _OTHER_FORMATS.items():
         if magic.startswith(start):
             raise MoodwatchError(f"this is {kind}")
-    source = gzip.GzipFile(fileobj=stream) if magic.startswith(b"\x1f\x8b") else stream
+    source = next((unpack(stream) for start, unpack in _UNPACKERS.items() if re.match(start, magic)), stream)
     blocks = iter(partial(source.read1, READ_BYTES), b"")
+    first = b""
     try:
-        yield from _unpacked_zstd(blocks) if magic.startswith(b"\x28\xb5\x2f\xfd") else blocks
-    except (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+        blocks = _unpacked_zstd(blocks) if magic.startswith(b"\x28\xb5\x2f\xfd") else blocks
+        # An unpacker gives a few kilobytes at a time, which is too little to choose a file's columns by.
+        for block in blocks:
+            first += block
+            if len(first) >= READ_BYTES // 2 or not stream.seekable():
+                break
+        if first[_TAR_MARK] == b"ustar" and b"\0" in first[: _TAR_MARK.start]:
+            raise MoodwatchError("this is a tar archive; unpack it, and name the folder")
+        block, first = first, b""
+        yield block
+        yield from blocks
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstandard.ZstdError) as error:
+        if isinstance(error, OSError) and error.errno:  # the disk's fault, and not the data's
+            raise
+        yield first
         raise MoodwatchError(f"the compressed data is damaged or cut short ({error})") from None
 
 

@@ -18,6 +18,13 @@ _DAY_AND_MONTH = re.compile(r"(?<![\d:/.-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(?:\d\d){1
 _MINUTES_AND_SECONDS = re.compile(r"(?<=\d):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _GMT_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\(.*\)$")  # dateutil would read GMT+2 as POSIX does: backwards
+_DATE = re.compile(
+    r"\d[/.-] ?\d\d?[/.-] ?\d|\d.*\b({0})|\b({0}).*\d".format("jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"),
+    re.IGNORECASE,
+)
+_CLOCK = re.compile(r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?", re.IGNORECASE)
+_OFFSET = r"[+-](?:0\d|1[0-4]):?(?:00|30|45)"
+_ZONE_AFTER_TIME = re.compile(rf":\d\d(?:[.,]\d+)? ?(?:[AaPp][Mm] )?(?:{_OFFSET}|[+-]\d\d$|Z|[A-Z]{{2,3}}[TC])")
 _ZONE_HOURS = {
     "EST": -5,
     "EDT": -4,
@@ -45,6 +52,27 @@ _DEFAULTS = [datetime(year, 1, 1) for year in (2000, 2004)]  # noqa: DTZ001
 
 class DateOrderError(MoodwatchError):
     pass
+
+
+def is_date_like(text: str) -> bool:
+    """A quick look, which spares most texts the parser."""
+    return len(text) < 80 and bool(_DATE.search(text))
+
+
+def is_clock(text: str) -> bool:
+    return bool(_CLOCK.fullmatch(text))
+
+
+def is_zone(value: object) -> bool:
+    return isinstance(value, str) and (value in _ZONE_HOURS or bool(re.fullmatch(_OFFSET, value)))
+
+
+def states_zone(time: object) -> bool:
+    """Epoch times do, since they are the same everywhere."""
+    text = str(time)
+    if _NUMBER.fullmatch(text):
+        return len(re.split("[.,]", text)[0]) in (9, 10, 12, 13, 16, 19)
+    return isinstance(time, dict) or bool(_ZONE_AFTER_TIME.search(text))
 
 
 def _order_shown(value: str) -> DateOrder | Literal["either"] | None:

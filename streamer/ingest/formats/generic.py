@@ -1,98 +1,36 @@
-"""Records of no known platform, read by their usual field names or by the user's mapping."""
+"""Reads records of no known platform, from the columns that were chosen."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from analyzers.text.language import as_hint
+from streamer.ingest.formats.columns import Choice
 from streamer.ingest.formats.dates import DateReader
 from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.fields import typed
+from streamer.ingest.formats.names import plain, usual_names
+from streamer.ingest.formats.paths import Record, getter, value_at, without
 from streamer.ingest.formats.records import Row
+from streamer.ingest.formats.values import PLACEHOLDERS
 from streamer.model.events import Post
+from streamer.model.mending import mended
 
-Record = dict[str, Any]
-
-# Best first, as `plain` spells them.
-USUAL_NAMES = {
-    "text": (
-        "text fulltext tweettext posttext messagetext commenttext reviewtext textoriginal textdisplay "
-        "rawcontent tweetcontent postcontent body content message tweet comment review post caption "
-        "sentence feedback tweets comments snippet"
-    ),
-    "id": "idstr id tweetid postid statusid commentid messageid reviewid uuid guid",
-    "created_at": (
-        "createdat created createdutc createdtime tweetcreated timestamp timestampms datetime date "
-        "publishedat published postedat posted time ts"
-    ),
-    "author": (
-        "author username screenname userscreenname authorname user handle authorid userid from sender account name"
-    ),
-    "language": "language lang languagecode",
-    "repost_of": "repostof retweetof retweetedstatusid retweetid",
-    "url": "url permalink tweeturl posturl",
-    "label": "label sentiment polarity class",
-}
-_NAMES = {field: names.split() for field, names in USUAL_NAMES.items()}
-_ABOUT_TIME = re.compile("date|time|created|posted|published|^when$|^day$")
-_ABOUT_ANOTHER_TIME = re.compile(
-    "update|edit|modif|user|author|account|join|zone|birth|times$|sentiment|candidate|validate"
-)
-# How exports write an empty cell.
-PLACEHOLDERS = frozenset(("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"))
 NO_REPOST = PLACEHOLDERS | {"0", "false", "False", "FALSE"}
+# What Reddit leaves of a text or an author, which shows up in tables of any origin.
+_REMOVED = re.compile(r"\[ ?(?:(?:deleted|removed)(?: by (?:user|moderators?))? ?\]|removed by reddit.*)", re.I | re.S)
 _ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")  # what a spreadsheet makes of a long number
 
 
-def plain(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
-
-
-def match_fields(names: Sequence[str], mapping: Mapping[str, str]) -> dict[str, list[str]]:
-    """Which of a record's names hold each field. A time may be split over two."""
-    present = {plain(name): name for name in reversed(names)}
-    found = {field: [present[name] for name in usual if name in present][:1] for field, usual in _NAMES.items()}
-    if not found["created_at"]:
-        found["created_at"] = [
-            name for name in names if _ABOUT_TIME.search(plain(name)) and not _ABOUT_ANOTHER_TIME.search(plain(name))
-        ][:1]
-    elif found["created_at"] == [present.get("date")] and "time" in present:
-        found["created_at"].append(present["time"])
-    for field, path in mapping.items():
-        if field in found:
-            found[field] = (
-                [present.get(plain(path), path)] if plain(path) in present or path.split(".")[0] in names else []
-            )
-    return {field: paths for field, paths in found.items() if paths}
-
-
-def getter(paths: list[str], names: Sequence[str]) -> Callable[[Record], Any]:
-    """Reads one field of records that have these names."""
-    if len(paths) == 2:
-        date, time = paths
-        return lambda record: (
-            record[date] if ":" in str(record[date]) else f"{record[date] or ''} {record[time] or ''}".strip()
-        )
-    if paths[0] in names:
-        return itemgetter(paths[0])
-    steps = paths[0].split(".")
-
-    def follow(value: Any) -> Any:
-        for name in steps:
-            if isinstance(value, list) and name.isdecimal():
-                value = value[int(name)] if int(name) < len(value) else None
-            else:
-                value = value.get(name) if isinstance(value, dict) else None
-        return value
-
-    return follow
+def is_removed(text: str) -> bool:
+    return text[:1] == "[" and bool(_REMOVED.fullmatch(text.strip()))
 
 
 def label_of(value: object) -> str:
     """An id or a name, which may be a number, or an object that has one."""
     if isinstance(value, dict):
-        paths = match_fields(list(value), {})
-        named = paths.get("author") or paths.get("id") or list(value)[:1]
+        names = [name for name in value if plain(name) == "name"]
+        named = usual_names("author", value) or names or usual_names("id", value) or list(value)
         return label_of(value[named[0]]) if named else ""
     if isinstance(value, list):
         return label_of(value[0]) if value else ""
@@ -101,35 +39,86 @@ def label_of(value: object) -> str:
     return "" if value is None or value is False else str(value)
 
 
-def _without(record: Any, steps: list[str]) -> Any:
-    """A copy that lacks the value at a dotted path."""
-    if not isinstance(record, dict) or steps[0] not in record:
-        return record
-    return record | {steps[0]: _without(record[steps[0]], steps[1:]) if steps[1:] else None}
+def _text_of(value: object, path: str) -> str:
+    """Rich text is a list of pieces, some of them objects with a text."""
+    if isinstance(value, list):
+        pieces = [piece.get("text") if isinstance(piece, dict) else piece for piece in value]
+        if all(isinstance(piece, str) for piece in pieces):
+            return "".join(pieces)  # type: ignore[arg-type]
+    if value is not None and type(value) not in (str, int, float):
+        raise BadRecordError(f"{path} is not text")
+    return label_of(value)
+
+
+def _text_getter(choice: Choice, names: Sequence[str]) -> Callable[[Record], Any]:
+    if len(paths := choice.paths["text"]) == 1 and not (choice.tool and choice.tool.title):
+        return getter(paths[0], names)
+    absent = PLACEHOLDERS.union(choice.tool.no_titles if choice.tool else ())
+
+    def joined(record: Record) -> str:
+        parts = [part for path in paths if (part := _text_of(value_at(record, path), path)) and part not in absent]
+        return "\n".join([part for part in parts if not is_removed(part)] or parts[:1])
+
+    return joined
+
+
+def _time_reader(choice: Choice, names: Sequence[str], dates: DateReader) -> Callable[[Record], int]:
+    """A date may have its time of day and its zone in columns of their own."""
+    date_of, *rest = (getter(path, names) for path in choice.paths["created_at"])
+
+    def read(record: Record) -> int:
+        date = date_of(record)
+        return dates.seconds(" ".join([str(date), *(str(part(record) or "") for part in rest)]) if date else date)
+
+    own = read if rest else lambda record: dates.seconds(date_of(record))
+
+    def read_or_spare(record: Record) -> int:
+        spare = next(filter(None, (value_at(record, path) for path in choice.spare_times)), None)
+        try:
+            return own(record) or dates.seconds(spare)
+        except BadRecordError:
+            if spare is None:
+                raise
+            return dates.seconds(spare)
+
+    return read_or_spare if choice.spare_times else own
 
 
 def field_reader(
-    paths: dict[str, list[str]], first: Record, dates: DateReader, *, whole: bool = False
-) -> Callable[[Record], Post]:
-    """For records with the names of the `first`. With `whole`, all but the text and id are fields as well."""
-    names, attributes = tuple(first), ("text", "id", "created_at", "author", "language", "repost_of", "url")
-    text_of, id_of, time_of, author_of, language_of, repost_of, url_of = (
-        getter(paths[field], names) if field in paths else None for field in attributes
+    choice: Choice, first: Record, dates: DateReader, *, whole: bool = False
+) -> Callable[[Record], Post | None]:
+    """For records with the names of the `first`.
+
+    With `whole`, all but the text and id are fields as well, and every record gives a post.
+    """
+    names, paths, tool = tuple(first), choice.paths, choice.tool
+    text_of, time_of = (
+        _text_getter(choice, names),
+        _time_reader(choice, names, dates) if "created_at" in paths else None,
     )
-    assert text_of
-    used = [path for field in attributes[: 2 if whole else -1] for path in paths.get(field, ())]
+    id_of, author_of, language_of, repost_of, url_of = (
+        getter(paths[field][0], names) if field in paths else None
+        for field in ("id", "author", "language", "repost_of", "url")
+    )
+    taken = ("text", "id") if whole else ("text", "id", "created_at", "author", "language", "repost_of")
+    used = [path for field in taken for path in paths.get(field, ())]
     # An author may be an object, whose other values are of use.
     others = [name for name in names if name not in used or isinstance(first[name], dict)]
     nested, is_table = [path.split(".") for path in used if path not in names], isinstance(first, Row)
+    only = list(tool.only.items()) if tool and not whole else []
 
-    def read(record: Record) -> Post:
+    def read(record: Record) -> Post | None:
+        if only and any(record.get(name, value) != value for name, value in only):
+            return None
         text = text_of(record)
         if type(text) is not str:
-            if text is not None and type(text) not in (int, float):
-                raise BadRecordError(f"{paths['text'][0]} is not text")
-            text = label_of(text)
-        if not text or text.isspace():
-            raise BadRecordError("no text")
+            text = _text_of(text, paths["text"][0])
+        if not (text := mended(text)) or text.isspace():
+            if not whole:
+                raise BadRecordError("no text")
+            text = ""
+        elif text[0] == "[" and is_removed(text) and not whole:
+            return None
         post = Post(text)
         if id_of:
             value = id_of(record)
@@ -138,23 +127,26 @@ def field_reader(
                 value = value[:-2]
             post.id = "" if value in PLACEHOLDERS or ("+" in value and _ROUNDED_ID.fullmatch(value)) else value
         if time_of:
-            post.created_at = dates.seconds(time_of(record))
+            post.created_at = time_of(record)
         if author_of:
             value = author_of(record)
             value = (value if type(value) is str else label_of(value)).strip()
-            post.author = "" if value in PLACEHOLDERS else value
+            post.author = (
+                "" if value in PLACEHOLDERS or is_removed(value) else value if value.isascii() else mended(value)
+            )
         if language_of:
-            post.language = label_of(language_of(record))
+            value = label_of(language_of(record))
+            post.language = as_hint(value) if tool and tool.hints_at_language else value
         if repost_of:
             value = label_of(repost_of(record)).strip()
             post.repost_of = "" if value in NO_REPOST else value
         if others:
             post.fields = {name: typed(record[name]) if is_table else record[name] for name in others}
             for steps in nested:
-                post.fields = _without(post.fields, steps)
+                post.fields = without(post.fields, steps)
         if url_of and not whole and type(url := url_of(record)) is str and url.startswith(("https://", "http://")):
             post.url, path = url, paths["url"][0]
-            post.fields = _without(post.fields, [path] if path in names else path.split("."))
+            post.fields = without(post.fields, [path] if path in names else path.split("."))
         return post
 
     return read

@@ -11,9 +11,11 @@ from msgspec import DecodeError, Meta, Struct, convert, json, structs
 from analyzers.arrays import any_set
 from analyzers.series.columns import DAY
 from streamer.ingest.formats.dates import LATEST, DateReader
-from streamer.ingest.formats.generic import NO_REPOST, Record
+from streamer.ingest.formats.generic import NO_REPOST, is_removed
+from streamer.ingest.formats.paths import Record
 from streamer.model.events import Deletion, Erasure, Event, Post, Posts
 from streamer.model.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
+from streamer.model.mending import all_mended, mended
 
 MARKER = "moodwatch"  # names the kind of any record that is more than a plain post
 
@@ -42,7 +44,7 @@ def read_plain(values: Sequence[Any], source: str) -> Posts | None:
         return None
     ages = [record.created_at - _EPOCH for record in records]  # twice as quick as `timestamp`
     posts = Posts(
-        text=[record.text for record in records],
+        text=all_mended([record.text for record in records]),
         id=[record.id for record in records],
         created_at=[age.days * DAY + age.seconds for age in ages],
         author=[record.author for record in records],
@@ -68,7 +70,10 @@ def _is_clean(posts: Posts) -> bool:
         and letters.isprintable()
         and not any(sign in letters for sign in (" ", "+", ".0"))
         and all(map(NO_REPOST.isdisjoint, columns))
-        and not any(map(str.isspace, posts.text))
+        and "[" not in letters
+        and (letters.isascii() or all_mended(posts.author) == posts.author)
+        and all(posts.text)
+        and not any(text.isspace() or is_removed(text) for text in posts.text if not text[0].isalpha())
         and not any(map(contains, posts.text, repeat("\0")))
     )
 
@@ -82,7 +87,11 @@ def encode(event: Event) -> bytes:
     record["created_at"] = datetime.fromtimestamp(event.created_at, UTC)
     if record.pop("is_undated", False):
         del record["created_at"]
-    return json.encode({MARKER: "post", **record} if event.version or event.alias else record)
+    # A plain record would be taken for an export's, and have its text mended.
+    is_plain = not (event.version or event.alias or is_removed(event.text)) and event.text == (
+        mended(event.text) or None
+    )
+    return json.encode(record if is_plain else {MARKER: "post", **record})
 
 
 def read(record: Record, dates: DateReader) -> Event:
@@ -91,4 +100,4 @@ def read(record: Record, dates: DateReader) -> Event:
     if record[MARKER] == "erasure":
         erasure = convert(record, Erasure)
         return Erasure(erasure.author, dates.seconds(erasure.at))
-    return convert(record | {"created_at": dates.seconds(record.get("created_at"))}, Post)
+    return convert({"text": ""} | record | {"created_at": dates.seconds(record.get("created_at"))}, Post)

@@ -1,8 +1,9 @@
 """Raw records, and the options for reading them."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict, get_args
 
 from msgspec import json
@@ -12,6 +13,7 @@ from streamer.ingest.formats.dates import LATEST, DateOrder
 from streamer.model.zones import zone_of
 
 FIELDS = ("text", "id", "created_at", "author", "language", "repost_of", "url", "label")
+REGISTRY_LOGIN_VARIABLE = "MOODWATCH_SCHEMA_REGISTRY_LOGIN"
 
 
 class ReadSettings(TypedDict, total=False):
@@ -24,6 +26,7 @@ class ReadSettings(TypedDict, total=False):
     plain_text: bool
     keep_fields: Sequence[str]
     drop_fields: Sequence[str]
+    schema_registry: str | None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class ReadOptions:
     plain_text: bool = False
     keep_fields: tuple[str, ...] = ()  # of the user's own; with none named, all are kept
     drop_fields: tuple[str, ...] = ()
+    schema_registry: str | None = None
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "ReadOptions":
@@ -59,9 +63,13 @@ class ReadOptions:
         except LookupError:
             raise UsageError(f"there is no encoding {self.encoding}") from None
         zone_of(self.tz)
+        if self.schema_registry and not re.fullmatch(r"https?://[^@\s]+", self.schema_registry):
+            raise UsageError(
+                f"write the schema registry as https://host:port, and put USER:PASSWORD in {REGISTRY_LOGIN_VARIABLE}"
+            )
 
 
-class Row(dict[str, str]):
+class Row(dict[str, Any]):
     """A table's row. It has no nested fields, so no platform's reader is tried on it."""
 
 
@@ -75,10 +83,14 @@ class Records:
     size: int = 0  # roughly how much text they took
     timestamps: Sequence[int] | None = None  # a broker's, in milliseconds; only Kafka records have them
     keys: Sequence[bytes | None] | None = None  # likewise
+    layout: str = ""  # such as CSV or JSON Lines, for `inspect`
+    member: str = ""  # the sheet of a workbook, or the file of an archive
+    block: Sequence[Any] = ()  # the values that these were cut from
 
     def __getitem__(self, part: slice) -> "Records":
         """Of a file's records."""
-        return Records(self.values[part], self.positions[part], size=0 if part.start else self.size)
+        size = 0 if part.start else self.size
+        return replace(self, values=self.values[part], positions=self.positions[part], size=size, block=self.values)
 
     def time_of(self, number: int) -> int:
         """Zero if the record has no usable timestamp."""

@@ -8,10 +8,9 @@ from msgspec import Struct, convert, field
 
 from streamer.ingest.formats.dates import DateReader
 from streamer.ingest.formats.fields import typed
-from streamer.ingest.formats.generic import Record
+from streamer.ingest.formats.generic import is_removed
+from streamer.ingest.formats.paths import Record
 from streamer.model.events import Deletion, Event, Post
-
-GONE = ("[deleted]", "[removed]", "[deleted by user]", "[ Removed by Reddit ]")
 
 
 class _Item(Struct):
@@ -34,14 +33,14 @@ class _Item(Struct):
 def read_item(record: Record, dates: DateReader) -> Event:
     item = convert(record, _Item)
     name = f"reddit:{'t1' if item.title is None else 't3'}_{item.id}"  # the two kinds are numbered apart
-    if item.body in GONE or item.title in GONE or (item.meta and item.meta.get("was_deleted_later")):
+    if is_removed(item.body or item.title or "") or (item.meta and item.meta.get("was_deleted_later")):
         return Deletion(name)
-    text = item.body or "\n".join(part for part in (item.title, item.selftext) if part and part not in GONE)
+    text = item.body or "\n".join(part for part in (item.title, item.selftext) if part and not is_removed(part))
     return Post(
         html.unescape(text),
         name,
         dates.seconds(item.created_utc),
-        item.author if item.author and item.author not in GONE else "",
+        item.author if item.author and not is_removed(item.author) else "",
         repost_of=f"reddit:{item.crosspost_parent}" if item.crosspost_parent else "",
         version=int(item.edited) if item.edited and isfinite(item.edited) else 0,
         url=f"https://www.reddit.com{item.permalink}" if str(item.permalink).startswith("/") else "",

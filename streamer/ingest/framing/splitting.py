@@ -1,86 +1,96 @@
 """Tells whether a text is lines, a table or a JSON document, and splits it into records."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import Any
 
 from analyzers.errors import MoodwatchError
+from streamer.ingest.formats.columns import SAMPLED_RECORDS, ColumnChooser, mapped, no_text_among
 from streamer.ingest.formats.errors import BadRecordError
-from streamer.ingest.formats.generic import match_fields
-from streamer.ingest.formats.records import ReadOptions, Records
+from streamer.ingest.formats.records import ReadOptions, Records, Row
 from streamer.ingest.framing.documents import ARCHIVE_START, document_records
-from streamer.ingest.framing.tables import SEPARATORS, TITLE_ROWS, cells, find_header, table_records
+from streamer.ingest.framing.headers import named_header, unnamed_header
+from streamer.ingest.framing.tables import SEPARATORS, TITLE_ROWS, Header, cells, distinct, table_records
 from streamer.model.limits import LARGEST_RECORD
-from streamer.transport.text import byte_blocks, line_blocks, text_blocks
+from streamer.transport.text import line_blocks
 
+HEAD_CHARACTERS = 100_000
 _ARRAY = re.compile(r'\s*\[\s*([{\]"]|$)')
 _UNREADABLE = re.compile("[\x00-\x08\x0e-\x1a\ue000-\uf8ff\ufffd]")
-_TABLE_OR_JSON = re.compile(r"\.(csv|tsv|tab|json|jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
+_TABLE = re.compile(r"\.(csv|tsv|tab)(\.\w+)?$", re.IGNORECASE)
+_JSON = re.compile(r"\.(json|jsonl|ndjson)(\.\w+)?$", re.IGNORECASE)
 
 
-def read_records(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Records]:
-    """A batch of raw records for each block of the stream."""
+class NoPostsError(MoodwatchError):
+    """Among several files or sheets, such a one is passed over."""
+
+
+def text_records(blocks: Iterable[str], name: str, options: ReadOptions) -> Iterator[Records]:
+    """A batch of raw records for each block of the text."""
     size = 0
 
     def measured() -> Iterator[str]:
         nonlocal size
-        for block in text_blocks(byte_blocks(stream), options.encoding):
+        for block in blocks:
             size += len(block)
             yield block
 
-    for records in _split(measured(), name, options):
-        records.size, size = size, 0
+    layout, found = _split(measured(), name, options)
+    for records in found:
+        records.layout, records.size, size = layout, size, 0
         yield records
 
 
-def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> Iterator[Records]:
+def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> tuple[str, Iterator[Records]]:
     head = next((block for block in blocks if block), "")
     while head and not head.strip() and len(head) < LARGEST_RECORD and (more := next(blocks, None)) is not None:
         head += more
-    blocks, first_lines = chain([head], blocks), head[:100_000].split("\n", TITLE_ROWS)[:TITLE_ROWS]
-    opening = next((line.strip() for line in first_lines if line.strip()), "")
-    if options.plain_text or not opening:
-        return _line_records(line_blocks(blocks))
-    if ARCHIVE_START.match(head) or _ARRAY.match(head) or _opens_document(opening, first_lines):
-        return document_records(blocks)
-    filled = [line.lstrip() for line in first_lines if line.strip()]
+    blocks, first_lines = chain([head], blocks), head[:HEAD_CHARACTERS].split("\n", TITLE_ROWS)[:TITLE_ROWS]
+    filled = [line.strip() for line in first_lines if line.strip()]
+    if options.plain_text or not filled:
+        return "plain text", _line_records(line_blocks(blocks))
+    if ARCHIVE_START.match(head) or _ARRAY.match(head) or _opens_document(filled[0], first_lines):
+        return "JSON", document_records(blocks)
+    is_named = bool(_TABLE.search(name) or _JSON.search(name))
     is_json = sum(line.startswith('{"') for line in filled) >= len(filled) / 2
-    if is_json or (opening.startswith("{") and (_TABLE_OR_JSON.search(name) or all(line[0] == "{" for line in filled))):
-        return _line_records(line_blocks(blocks))
-    if header := find_header(first_lines, lambda names: _header_score(names, options.fields)):
-        if missing := options.fields.keys() - match_fields(header.names, options.fields).keys():
-            raise MoodwatchError(f"no column {options.fields[min(missing)]!r} among {', '.join(header.names):.200}")
-        return table_records(line_blocks(blocks), header)
-    if len(_UNREADABLE.findall(head[:2000])) > len(head[:2000]) / 20:
-        raise MoodwatchError("this is not text; if it is, name its encoding with --encoding")
-    columns = max((cells(line, separator) for line in first_lines[:1] for separator in SEPARATORS), key=len)
-    if _TABLE_OR_JSON.search(name) or options.fields or _looks_tabular(first_lines):
-        raise MoodwatchError(
-            f"no text column among {', '.join(columns):.200}; "
-            "name it with --field text=NAME, or read each line as a post with --plain-text"
-        )
-    return (
+    if is_json or (filled[0][0] == "{" and (is_named or all(line[0] == "{" for line in filled))):
+        return "JSON Lines", _line_records(line_blocks(blocks))
+    header = named_header(first_lines, options.fields)
+    if not header and len(_UNREADABLE.findall(head[:2000])) > len(head[:2000]) / 20:
+        raise NoPostsError("this is not text; if it is, name its encoding with --encoding")
+    if header := header or unnamed_header(first_lines, is_table=bool(_TABLE.search(name) or options.fields)):
+        _check_columns(header, head, options)
+        layout = f"a table separated by {header.separator!r}" + ("" if any(header.names) else ", with no header")
+        return layout, table_records(line_blocks(blocks), header)
+    if is_named or options.fields or _looks_tabular(first_lines):
+        raise _no_text(max((cells(filled[0], separator) for separator in SEPARATORS), key=len))
+    return "plain text", (
         Records([{"text": line} if isinstance(line, str) else line for line in found.values], found.positions)
         for found in _line_records(line_blocks(blocks))
     )
 
 
+def _check_columns(header: Header, head: str, options: ReadOptions) -> None:
+    """A table that has no text is one error, and not a reject for each row."""
+    names = distinct(header.names)
+    if missing := options.fields.keys() - mapped(names, options.fields).keys():
+        raise NoPostsError(f"no column {options.fields[min(missing)]!r} among {', '.join(names):.200}")
+    lines = head.split("\n", 5 * SAMPLED_RECORDS)[: 5 * SAMPLED_RECORDS]
+    rows = [row for found in table_records([lines], header) for row in found.values if isinstance(row, Row)]
+    if rows and not ColumnChooser(rows, options.fields).has_text(rows[0]):
+        raise _no_text(names)
+
+
+def _no_text(names: list[str]) -> NoPostsError:
+    return NoPostsError(f"{no_text_among(names)}, or read each line as a post with --plain-text")
+
+
 def _opens_document(opening: str, first_lines: list[str]) -> bool:
     """An indented object, or a whole document on one long line."""
-    is_indented = (
-        opening.startswith("{")
-        and opening.endswith(("{", "[", ","))
-        and not any(line.startswith('{"') for line in first_lines[1:])
-    )
-    return is_indented or bool(
-        len(first_lines) == 1 and len(opening) > 90_000 and re.match(r'\{\s*"\w+"\s*:\s*\[\s*\{', opening)
-    )
-
-
-def _header_score(names: list[str], mapping: Mapping[str, str]) -> int:
-    found = match_fields([name for name in names if len(name) < 100], mapping)
-    return len(found) if "text" in found else 0
+    is_indented = opening.endswith(("{", "[", ",")) and not any(line.startswith('{"') for line in first_lines[1:])
+    is_long = len(first_lines) == 1 and len(opening) > 0.9 * HEAD_CHARACTERS
+    return opening.startswith("{") and (is_indented or is_long)
 
 
 def _looks_tabular(lines: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import csv
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from streamer.ingest.formats.errors import BadRecordError
@@ -16,7 +16,7 @@ csv.field_size_limit(LARGEST_RECORD)
 
 
 class Header(NamedTuple):
-    line: int
+    first_line: int  # the index of the first row of data
     separator: str
     names: list[str]
 
@@ -24,28 +24,6 @@ class Header(NamedTuple):
 def cells(line: str, separator: str) -> list[str]:
     """One line alone, read as leniently as can be."""
     return next(csv.reader([line[:LARGEST_RECORD]], delimiter=separator, skipinitialspace=True), [])
-
-
-def find_header(lines: Sequence[str], score_names: Callable[[list[str]], int]) -> Header | None:
-    """The first row with usable names. One further down takes over only if it is wider, as a header is than a title."""
-    best = None
-    for number, line in enumerate(lines[:TITLE_ROWS]):
-        rows = {separator: [name.strip() for name in cells(line, separator)] for separator in SEPARATORS}
-        separator = max(rows, key=lambda sign: (score_names(rows[sign]), len(rows[sign])))
-        names, found = rows[separator], score_names(rows[separator])
-        if best:
-            is_better = found > max(score_names(best.names), 1) and sum(map(bool, names)) > sum(map(bool, best.names))
-        else:  # below a title, a lone word such as "feedback" must stand apart, or it is only a post
-            stands_apart = not number or not lines[number - 1].strip(SEPARATORS + " ")
-            is_better = found > 1 or (found == 1 and (stands_apart or _heads_a_table(lines[number:], separator)))
-        if is_better:
-            best = Header(number, separator, names)
-    return best
-
-
-def _heads_a_table(lines: Sequence[str], separator: str) -> bool:
-    widths = [len(cells(line, separator)) for line in lines[:4] if line.strip()]
-    return len(widths) > 2 and len(set(widths)) == 1 and widths[0] > 1
 
 
 class _Lines:
@@ -66,12 +44,12 @@ class _Lines:
 
 def table_records(blocks: Iterable[list[str]], header: Header) -> Iterator[Records]:
     """The rows below the header, a batch for each block of lines."""
-    lines, names = _Lines(blocks), _distinct(header.names)
+    lines, names = _Lines(blocks), distinct(header.names)
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     rows, positions, number = list[Row | BadRecordError](), list[int](), 1
     while True:
         try:
-            row = [next(lines)] if number <= header.line + 1 else next(reader, None)
+            row = [next(lines)] if number <= header.first_line else next(reader, None)
         except StopIteration:
             row = None
         except csv.Error:
@@ -80,7 +58,7 @@ def table_records(blocks: Iterable[list[str]], header: Header) -> Iterator[Recor
             break
         if len(lines.taken) > 1 and len(row) != len(names):
             row = _first_line_alone(lines, header.separator)
-        if number > header.line + 1 and (record := _record(row, names, header, lines.taken)) is not None:
+        if number > header.first_line and (record := _record(row, names, header, lines.taken)) is not None:
             rows.append(record)
             positions.append(number)
         number += len(lines.taken)
@@ -91,7 +69,8 @@ def table_records(blocks: Iterable[list[str]], header: Header) -> Iterator[Recor
     yield Records(rows, positions)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
+    """A column with no name is known by its number."""
     return [
         f"{name or 'column'} ({number + 1})" if not name or name in names[:number] else name
         for number, name in enumerate(names)

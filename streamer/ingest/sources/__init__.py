@@ -35,14 +35,12 @@ def open_source(address: str, options: ReadOptions, kafka: KafkaOptions) -> Sour
     """Each kind is imported only when it is used, as their libraries are slow to load."""
     scheme, is_url, _ = address.partition("://")
     if not is_url:
-        from streamer.ingest.sources.files import FileSource
+        from streamer.ingest.sources.files import FileSource, FolderSource
         from streamer.ingest.sources.pushed import PipeSource
 
-        return (
-            PipeSource(address, options)
-            if address == "-" or Path(address).is_fifo()
-            else FileSource(Path(address), options)
-        )
+        if address == "-" or (path := Path(address)).is_fifo():
+            return PipeSource(address, options)
+        return FolderSource(path, options) if path.is_dir() else FileSource(path, options)
     if scheme == "kafka":
         from streamer.ingest.sources.kafka import KafkaSource
 

@@ -1,7 +1,8 @@
 """What the pipeline asks of a source."""
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any
@@ -25,12 +26,17 @@ class KafkaOptions:
 class SavedCursors:
     """Where sources have been read to. This one keeps them in memory; the pipeline's asks the store."""
 
-    def __init__(self) -> None:
-        self.by_partition: dict[str, Cursor] = {}
+    def __init__(self, cursors: Iterable[Cursor] = ()) -> None:
+        self._by_source: dict[str, dict[str, Cursor]] = defaultdict(dict)
+        self.save(cursors)
 
-    def of(self, source: str) -> dict[str, Cursor]:  # noqa: ARG002
+    def save(self, cursors: Iterable[Cursor]) -> None:
+        for cursor in cursors:
+            self._by_source[cursor.source][cursor.partition] = cursor
+
+    def of(self, source: str) -> dict[str, Cursor]:
         """By partition."""
-        return dict(self.by_partition)
+        return dict(self._by_source[source])
 
     def cluster_source(self, cluster_id: str, address: str, topic_ids: Collection[str]) -> str:  # noqa: ARG002
         """The name of a Kafka cluster's cursors, which is the same by whichever address it is reached."""

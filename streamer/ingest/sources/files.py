@@ -21,10 +21,11 @@ from crc32c import crc32c
 from msgspec import Struct, convert, json, structs
 
 from analyzers.errors import MoodwatchError
-from streamer.ingest.formats.dates import UnreadDates
+from streamer.ingest.formats.dates import DateReader, UnreadDates
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
-from streamer.ingest.framing.splitting import read_records
+from streamer.ingest.framing.files import from_each, read_records
+from streamer.ingest.framing.members import files_of_posts
 from streamer.ingest.sources.base import SavedCursors, Source
 from streamer.model.events import Cursor, SourceBatch
 from streamer.model.identity import file_scope
@@ -81,8 +82,6 @@ class FileSource(Source):
     is_file = True
 
     def __init__(self, path: Path, options: ReadOptions) -> None:
-        if path.is_dir():
-            raise MoodwatchError(f"{path} is a folder; name the files in it")
         if not path.is_file():
             hint = f"; for a topic, write kafka://{path}" if re.match(r"[\w.-]+:\d+/", str(path)) else ""
             raise MoodwatchError(f"there is no file {path}{hint}")
@@ -103,7 +102,7 @@ class FileSource(Source):
             reading = structs.replace(last, options=self.options, stale_from=None, needs_rereading=False)
             yield from self._new_batches(reading, cursor.position, 0 if last.needs_rereading else done, stop)
         except MoodwatchError as error:
-            raise MoodwatchError(f"{self._path}: {error}") from None
+            raise type(error)(f"{self._path}: {error}") from None
 
     def _new_batches(self, reading: Reading, previous: int, done: int, stop: Event) -> Iterator[SourceBatch]:
         """From the record after the first `done`. The cursor stands at `previous`."""
@@ -164,6 +163,8 @@ class FileSource(Source):
         count = count if last.stale_from is None else last.stale_from
         if not count or last.length == self._path.stat().st_size:
             return count
+        if self._columns(last) != self._columns(last.to_the_end()):  # a few rows can mislead
+            return 0
         pairs = zip(self._values(last), self._values(last.to_the_end()), strict=False)
         return sum(1 for _ in takewhile(lambda pair: _are_equal(*pair), islice(pairs, count)))
 
@@ -184,13 +185,14 @@ class FileSource(Source):
         if trial and not trial.posts:
             raise MoodwatchError(f"these options give no posts ({trial.rejects[0].reason}), so nothing was changed")
 
-    def _decoder(self, reading: Reading, *, quiet: bool = True) -> Decoder:
-        return Decoder(self.name, reading.options, partial(self._times, reading), scope=reading.scope, quiet=quiet)
+    def _decoder(self, reading: Reading, *, quiet: bool = True, dates: DateReader | None = None) -> Decoder:
+        times = partial(self._times, reading)
+        return Decoder(self.name, reading.options, times, scope=reading.scope, quiet=quiet, dates=dates)
 
     def _records(self, stream: BinaryIO, reading: Reading, cuts: Sequence[int] = ()) -> Iterator[Records]:
         """In blocks that are not empty, and that also end at each of these counts."""
         count = 0
-        for records in read_records(stream, self._path.name, reading.options):
+        for records in read_records(stream, self._path.name, reading.options, self._path):
             bounds = sorted(
                 {0, len(records.values), *(cut - count for cut in cuts if 0 < cut - count < len(records.values))}
             )
@@ -202,6 +204,13 @@ class FileSource(Source):
         with _CheckedFile(self._path) as file:
             file.limit = reading.length
             yield from self._records(io.BufferedReader(file, READ_BYTES), reading, cuts)
+
+    def _columns(self, reading: Reading) -> list[dict[str, list[str]]]:
+        decoder = self._decoder(reading, dates=UnreadDates())
+        with suppress(MoodwatchError):
+            for records in islice(self._reread(reading), 1):
+                decoder.decode(records, SourceBatch())
+        return [choice.paths for choice in decoder.readers.choices[:1]]
 
     def _values(self, reading: Reading) -> Iterator[object]:
         with suppress(MoodwatchError):
@@ -218,11 +227,32 @@ class FileSource(Source):
             count += len(records.values)
 
     def _times(self, reading: Reading) -> Iterator[str]:
-        decoder = self._decoder(reading)
-        decoder.dates = collector = UnreadDates()
+        decoder = self._decoder(reading, dates=(collector := UnreadDates()))
         for records in self._reread(reading):
             decoder.decode(records, SourceBatch())
             yield from collector.take()
+
+
+class FolderSource(Source):
+    """Each of its files is a source of its own, so a later run reads only those that are new or have changed."""
+
+    is_file = True
+
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        self.name, self._path, self.options = str(path.resolve()), path, options
+
+    def files(self) -> list[FileSource]:
+        found = (path.relative_to(self._path).as_posix() for path in self._path.rglob("*") if path.is_file())
+        return [FileSource(self._path / name, self.options) for name in files_of_posts(found)]
+
+    def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch]:
+        def read(number: int) -> Iterator[SourceBatch]:
+            for batch in () if stop.is_set() else files[number].batches(saved, stop):
+                batch.progress = (number + (batch.progress or 0)) / len(files)
+                yield batch
+
+        files = self.files()
+        return from_each((("", partial(read, number)) for number in range(len(files))), f"the folder {self._path}")
 
 
 def _are_equal(old: object, new: object) -> bool:

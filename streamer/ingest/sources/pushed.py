@@ -11,7 +11,7 @@ from msgspec import structs
 
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions, Records
-from streamer.ingest.framing.splitting import read_records
+from streamer.ingest.framing.files import read_records
 from streamer.ingest.sources.base import LINGER_SECONDS, REPORT_SECONDS, SavedCursors, Source, note_progress
 from streamer.model.addresses import STANDARD_INPUT
 from streamer.model.events import Cursor, SourceBatch

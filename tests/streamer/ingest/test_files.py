@@ -20,7 +20,11 @@ from streamer.ingest.sources.files import FileSource
 from streamer.store import cursors
 from tests.support import CASES, ask, call, feed, iso, post, spawn, write
 
-EXPECTED = [json.loads(line) for line in (CASES / "inputs/expected.jsonl").read_text(encoding="utf-8").splitlines()]
+EXPECTED = [
+    json.loads(line) | {"folder": folder}
+    for folder in ("inputs", "exports")
+    for line in (CASES / folder / "expected.jsonl").read_text(encoding="utf-8").splitlines()
+]
 ROWS = [
     ["id", "created_at", "author", "text"],
     ["1", "2026-03-14T10:00:00Z", "ana", 'Café “crème”; she said "fine", twice'],
@@ -43,16 +47,19 @@ def read(tmp_path, content, name="posts", **options):
 
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
-def test_reported_files(store, scorer, case):
-    if "error" in case:
-        with pytest.raises(MoodwatchError, match=case["error"]):
-            store.run(CASES / "inputs" / case["file"], scorer=scorer)
-        return
-    store.run(CASES / "inputs" / case["file"], scorer=scorer)
-    assert (
-        sorted([iso(one.created_at.timestamp()), " ".join(one.text.split())] for one in store.posts()) == case["posts"]
-    )
-    assert store.status().rejected == case.get("rejected", 0)
+def test_reported_files(tmp_path, scorer, case):
+    path = CASES / case["folder"] / case["file"]
+    with Monitor(tmp_path / "m.db", create=True) as store:
+        if "error" in case:
+            with pytest.raises(MoodwatchError, match=case["error"]):
+                store.run(path, scorer=scorer)
+            return
+        store.run(path, scorer=scorer)
+        posts = sorted(store.posts(), key=lambda one: (one.created_at, one.text))
+        assert [[iso(one.created_at.timestamp()), " ".join(one.text.split())] for one in posts] == sorted(case["posts"])
+        assert store.status().rejected == case.get("rejected", 0)
+    found = {"authors": [one.author for one in posts], "reposts": sum(bool(one.repost_of) for one in posts)}
+    assert {name: found[name] for name in found if name in case} == {name: case[name] for name in found if name in case}
 
 
 SAVINGS = {
@@ -318,8 +325,7 @@ def test_reading_a_file_again_with_other_options_replaces_its_posts(store, score
 def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path):
     store.run(path := write(tmp_path / "mine.jsonl", RECORDS), scorer=scorer)
     source = FileSource(path, ReadOptions(tz="+02:00"))
-    saved = SavedCursors()
-    saved.by_partition = cursors.saved(store.db, source.name)
+    saved = SavedCursors(cursors.saved(store.db, source.name).values())
     withdrawal = next(source.batches(saved, Event()))
     Committer(store.db, scorer.description).commit(withdrawal, [])
     assert store.status().posts == 0
