@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from analyzers.errors import MoodwatchError as MoodwatchError
+    from streamer.jobs.inspecting import inspect as inspect
     from streamer.jobs.outside_series import series_cycles as series_cycles
     from streamer.jobs.publishing import publish as publish
     from streamer.jobs.training import evaluate as evaluate
@@ -24,6 +25,7 @@ _MODULES = {
     "Scorer": "streamer.scoring.scorer",
     "Watch": "streamer.rows",
     "evaluate": "streamer.jobs.training",
+    "inspect": "streamer.jobs.inspecting",
     "plot": "streamer.sinks.plots",
     "publish": "streamer.jobs.publishing",
     "send_test_alert": "streamer.sinks.senders",

@@ -324,6 +324,15 @@ class JobFailure(Struct):
     since: datetime
 
 
+class Gap(Struct):
+    """A live source could not give the posts of this span."""
+
+    source: str
+    since: datetime
+    until: datetime
+    reason: str
+
+
 class Status(Struct):
     posts: int
     duplicates: int
@@ -344,3 +353,21 @@ class Status(Struct):
     failing_jobs: list[JobFailure]
     problems: list[str]
     snoozes: list[Snooze] = []
+    gaps: list[Gap] = []  # the latest few
+
+
+class ColumnChoice(Struct):
+    field: str
+    columns: list[str]
+    reason: str
+
+
+class Inspection(Struct):
+    """How a file, topic or feed would be read."""
+
+    source: str
+    format: str
+    columns: list[ColumnChoice]
+    fields: list[str]  # the other columns that would be kept
+    posts: list[PostRow]
+    rejects: list[Reject]

@@ -125,3 +125,8 @@ def pipe(tmp_path):
     os.mkfifo(path := tmp_path / "pipe")
     with path.open("r+b", buffering=0) as file:
         yield SimpleNamespace(path=path, write=lambda line: file.write(f"{line}\n".encode()))
+
+
+@pytest.fixture
+def pgbouncer():
+    return postgres_servers.pgbouncer if postgres_servers.PGBOUNCER else unavailable("no PgBouncer: install it")

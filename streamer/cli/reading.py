@@ -36,6 +36,9 @@ def _print_status(rows: "list[Status]") -> None:
             table(listed, columns)
     for snooze in status.snoozes:
         click.echo(f"The {snooze.kind} {cell('', snooze.name)} is snoozed until {snooze.until:%Y-%m-%d %H:%M} UTC.")
+    for gap in status.gaps:
+        span = f"from {cell('', gap.since)} to {cell('', gap.until)}"
+        click.secho(f"Gap in {cell('', gap.source)} {span}: {cell('', gap.reason)}.", fg="yellow")
     for problem in status.problems:
         click.secho(f"Problem: {cell('', problem)}", fg="red")
 

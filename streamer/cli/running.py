@@ -1,4 +1,4 @@
-"""The commands that move posts: run, publish and track."""
+"""The commands that move posts: inspect, run, publish and track."""
 
 import logging
 import time
@@ -10,22 +10,24 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.options import setting
+from streamer.cli.output import cell, show, table
 from streamer.cli.progress import progress
 from streamer.cli.signals import stop_on_signals
 
 if TYPE_CHECKING:
-    from streamer.rows import Totals, Watch
+    from streamer.rows import Inspection, Totals, Watch
 
 log = logging.getLogger(__name__)
 
+kafka_client = click.option(
+    "--kafka",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=options.pairs,
+    help="A Kafka client setting, such as security.protocol=SASL_SSL.",
+)
 kafka = options.together(
-    click.option(
-        "--kafka",
-        multiple=True,
-        metavar="NAME=VALUE",
-        callback=options.pairs,
-        help="A Kafka client setting, such as security.protocol=SASL_SSL.",
-    ),
+    kafka_client,
     setting("--group", metavar="NAME", help="The Kafka consumer group. By default each store has its own."),
     setting(
         "--start",
@@ -83,6 +85,53 @@ def _report(totals: "Totals", seconds: float) -> None:
     log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
 
 
+def _print_inspections(rows: "list[Inspection]") -> None:
+    for number, row in enumerate(rows):
+        click.secho("\n" * bool(number) + cell("", row.source), bold=True)
+        click.echo(f"Format: {cell('', row.format)}")
+        if row.columns:
+            click.echo()
+            table(row.columns, "field columns reason")
+            if all(column.field != "created_at" for column in row.columns):
+                click.echo(
+                    "No column of times, so posts get the time of their arrival; or give --field created_at=NAME."
+                )
+        if row.fields:
+            click.echo(f"\nKept as fields: {cell('', row.fields)}")
+        for listed, columns in (
+            (row.posts, "id created_at author language score text"),
+            (row.rejects, "position reason"),
+        ):
+            if listed:
+                click.echo("\nFirst posts:" if listed is row.posts else "\nFirst rejects:")
+                table(listed, columns)
+
+
+@click.command()
+@click.argument("source")
+@options.limit(5, "How many posts to show.")
+@click.option("--json", "style", flag_value="json", help="Print JSON Lines.")
+@options.together(options.models, options.reading, kafka_client, options.configurable)
+def inspect(
+    source: str, limit: int, style: str | None, model: tuple[str, ...], lexicon: str | None, **given: Any
+) -> None:
+    """Show how a source would be read: its format, the columns chosen and why, and its first posts. Nothing is stored.
+
+    \b
+    Example: moodwatch inspect reviews.xlsx
+    """
+    from streamer import inspect
+    from streamer.rows import Inspection
+
+    settings = _source_settings(until_idle=True, **given)
+    show(
+        inspect(source, limit=limit, scorer=options.scorer(model, lexicon), **settings),
+        Inspection,
+        style,
+        _print_inspections,
+    )
+
+
 @click.command()
 @click.argument("sources", nargs=-1, required=True)
 @click.option("--watch", multiple=True, metavar="NAME=QUERY", callback=options.pairs, help="Add a watch.")
@@ -115,7 +164,7 @@ def run(
 ) -> None:
     """Score and store posts, raise alerts and track terms.
 
-    A source is a file, - for standard input, kafka://host:port/topic, bluesky:// or mastodon://host.
+    A source is a file, a folder, - for standard input, kafka://host:port/topic, bluesky:// or mastodon://host.
 
     \b
     Example: moodwatch run posts.csv --watch "delays=delay* OR late"
@@ -147,7 +196,7 @@ def run(
         log.warning("a watch sends its alerts to the target %s, which this run's config does not have", name)
     stop_on_signals(stop)
     tune_interpreter()
-    with progress() as show:
+    with progress() as show_progress:
         totals = monitor.run(
             *sources,
             scorer=scorer,
@@ -158,7 +207,7 @@ def run(
             track=not no_track,
             workers=workers,
             stop=stop,
-            on_progress=lambda totals: show(totals.posts + totals.known, totals.progress),
+            on_progress=lambda totals: show_progress(totals.posts + totals.known, totals.progress),
             **settings,
         )
     if totals.rejected and not totals.posts + totals.known and not stop.is_set():
@@ -184,13 +233,13 @@ def publish(source: str, topic: str, partitions: int | None, **given: Any) -> No
     from streamer import publish
 
     stop_on_signals(stop := Event())
-    with progress() as show:
+    with progress() as show_progress:
         totals = publish(
             source,
             topic,
             partitions=partitions,
             stop=stop,
-            on_progress=lambda totals: show(totals.posts, None),
+            on_progress=lambda totals: show_progress(totals.posts, None),
             **_source_settings(**given),
         )
     if totals.rejected and not totals.posts:
@@ -216,4 +265,4 @@ def track(follow: bool, keep: str | None, db: str) -> None:
         log.info("term counts are up to date")
 
 
-COMMANDS = [run, publish, track]
+COMMANDS = [inspect, run, publish, track]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from analyzers.search.query_parser import author_keys
 from streamer.model.events import SourceBatch
 from streamer.rows import Totals
-from streamer.store import admission, counters, cursors, deletions, models, mood, rejects
+from streamer.store import admission, counters, cursors, deletions, gaps, models, mood, rejects
 from streamer.store.admission import Scored
 from streamer.store.database import Database, StoreUnavailableError
 from streamer.store.format_1 import Format1Posts
@@ -45,6 +45,7 @@ class Committer:
                 rejects.remove_from(db, *batch.stale_rejects)
             rejects.save(db, batch.rejects)
             counters.add(db, "lost", batch.lost)
+            gaps.save(db, batch.gaps)
         with suppress(StoreUnavailableError):  # the batch is in, and must not be tried again
             db.checkpoint()
         self.totals.posts += new

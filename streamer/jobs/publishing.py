@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from threading import Event
 from typing import Unpack
 
+from msgspec import json
+
 from streamer.ingest.formats import native
 from streamer.ingest.sources import SourceSettings, open_sources
 from streamer.ingest.sources.base import SavedCursors
-from streamer.model.events import SourceBatch
+from streamer.model.events import Cursor, SourceBatch
 from streamer.model.stopping import stop_on_error
 from streamer.rows import Totals
-from streamer.sinks.kafka import topic_writer
+from streamer.sinks.kafka import cluster_of, topic_writer
+from streamer.transport.bookmarks import Bookmark
 
 LOGGED_REJECTS = 10
 
@@ -30,21 +34,44 @@ def publish(
 ) -> Totals:
     """Puts a source on `kafka://host:port/topic`, which is made with `partitions` if it does not exist.
 
+    Bluesky and Mastodon are taken up where the last call for the same topic left them.
     The other arguments are those of `Monitor.run`.
     """
     (opened,) = open_sources([source], settings, default_group="moodwatch-publish")
-    stop, totals, cursors = stop or Event(), Totals(), SavedCursors()
-    with topic_writer(topic, settings.get("kafka") or {}, partitions) as writer, stop_on_error(stop):
+    stop, totals, kafka = stop or Event(), Totals(), settings.get("kafka") or {}
+
+    def reject(place: str, reason: str) -> None:
+        totals.rejected += 1
+        if totals.rejected <= LOGGED_REJECTS:
+            log.warning("%s: %s", place, reason)
+
+    def refuse(key: str) -> None:
+        totals.posts -= 1
+        reject(key, "the post is too large for the topic")
+
+    with topic_writer(topic, kafka, partitions) as writer, ExitStack() as stack, stop_on_error(stop):
+        cursors, bookmark = SavedCursors(), None
+        if opened.can_resume:
+            bookmark = stack.enter_context(closing(Bookmark(cluster_of(topic, kafka), opened.name)))
+            cursors.save(_cursors_in(bookmark.read(), opened.name))
         for batch in filter(None, opened.batches(cursors, stop)):
-            writer.send(_records(batch))
+            writer.send(_records(batch), on_too_large=refuse)
             opened.stored(batch)
             cursors.save(cursor for _, cursor in batch.cursors)
-            for reject in batch.rejects[: max(LOGGED_REJECTS - totals.rejected, 0)]:
-                log.warning("%s, at %d: %s", reject.source, reject.position, reject.reason)
+            if bookmark and (last := batch.cursors[-1][1]):
+                bookmark.write(json.encode([last.position, last.event_time, last.seen_at]).decode())
+            for failed in batch.rejects:
+                reject(f"{failed.source}, at {failed.position}", failed.reason)
             totals.posts += len(batch.posts)
-            totals.rejected += len(batch.rejects)
             on_progress(totals)
     return totals
+
+
+def _cursors_in(note: str, source: str) -> list[Cursor]:
+    if not note:
+        return []
+    position, event_time, seen_at = json.decode(note)
+    return [Cursor(source, "", position, event_time=event_time, seen_at=seen_at)]
 
 
 def _records(batch: SourceBatch) -> Iterator[tuple[str, bytes]]:

@@ -3,12 +3,12 @@
 import time
 
 from analyzers.series.columns import DAY, MINUTE
-from streamer.rows import Partition, Snooze, Status, TargetHealth, moment
-from streamer.store import alerts, backlog, counters, cursors, job_failures, models, mood, outbox, pauses
+from streamer.rows import Gap, Partition, Snooze, Status, TargetHealth, moment
+from streamer.store import alerts, backlog, counters, cursors, gaps, job_failures, models, mood, outbox, pauses
 from streamer.store.cursors import Health
 from streamer.store.database import Database
 
-STALL_SECONDS = 30
+STALL_SECONDS, MOST_GAPS = 30, 10
 MOST_STOPPED = 10  # of sources that no run is reading, only the latest are shown
 
 
@@ -90,4 +90,5 @@ def status(db: Database) -> Status:
         failing_jobs=failing_jobs,
         problems=problems,
         snoozes=snoozes(db),
+        gaps=[Gap(gap.source, moment(gap.since), moment(gap.until), gap.reason) for gap in gaps.latest(db, MOST_GAPS)],
     )

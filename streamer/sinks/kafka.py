@@ -1,11 +1,11 @@
 """A Kafka topic as a sink."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from kafka import KafkaProducer
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.errors import KafkaError, MessageSizeTooLargeError, TopicAlreadyExistsError
 
 from analyzers.errors import MoodwatchError, UsageError
 from streamer.transport.kafka import Cluster, topic_id_of
@@ -13,6 +13,7 @@ from streamer.transport.kafka import Cluster, topic_id_of
 SETTINGS = {
     "linger_ms": 20,
     "batch_size": 256 << 10,
+    "max_request_size": 1_000_000,  # Event Hubs takes a little less than the client's usual 1 MiB
     "compression_type": "lz4",
     "metrics_enabled": False,
     "request_timeout_ms": 15_000,
@@ -25,14 +26,28 @@ class TopicWriter:
     def __init__(self, cluster: Cluster, producer: Any, topic_id: str) -> None:
         self._cluster, self._producer, self.topic_id = cluster, producer, topic_id
 
-    def send(self, records: Iterable[tuple[str, bytes | None]]) -> None:
+    def send(
+        self, records: Iterable[tuple[str, bytes | None]], on_too_large: Callable[[str], None] | None = None
+    ) -> None:
         """Takes keys and values, and returns once the broker has them all. A value of None is a tombstone."""
+
+        def refuse(key: str) -> None:
+            if not on_too_large:
+                raise MoodwatchError(f"the record {key:.100} is too large for the topic {self._cluster.topics[0]}")
+            on_too_large(key)
+
+        sent = []
         try:
-            sent = [self._producer.send(self._cluster.topics[0], value, key.encode()) for key, value in records]
-            if sent:
-                self._producer.flush()
-            if failed := next((future for future in sent if future.failed()), None):
-                raise failed.exception
+            for key, value in records:
+                try:
+                    sent.append((key, self._producer.send(self._cluster.topics[0], value, key.encode())))
+                except MessageSizeTooLargeError:
+                    refuse(key)
+            for key, future in sent:
+                try:
+                    future.get()  # `flush` would fail where the client splits a batch that is too large
+                except MessageSizeTooLargeError:
+                    refuse(key)
         except KafkaError as error:
             raise MoodwatchError(self._cluster.cause(error)) from None
 

@@ -16,6 +16,7 @@ from streamer.store.views import views
 
 # A frozen process must not hold the others up for good: the server ends its session, and its locks with it.
 FROZEN_WRITER_SECONDS, FROZEN_JOB_SECONDS = 20, 120
+POOLING_TRIES = 10
 _IDLE_LIMITS = ("idle_session_timeout", "idle_in_transaction_session_timeout")
 # Compressing these costs more than it saves.
 _UNCOMPRESSED = {
@@ -35,6 +36,7 @@ class Postgres(Database):
             raise MoodwatchError("the store's URL cannot be read; write postgresql://user@host:port/database") from None
         self._url, self.name = url, f"postgresql://{parts.get('host', '')}/{parts.get('dbname', '')}"
         try:
+            self._refuse_transaction_pooling()
             if migrate:
                 self._bring_up_to_date(create=create)
         except BaseException:
@@ -45,6 +47,23 @@ class Postgres(Database):
         return psycopg.connect(
             self._url, autocommit=True, connect_timeout=5, client_encoding="utf8", application_name="moodwatch"
         )
+
+    def _refuse_transaction_pooling(self) -> None:
+        """A job's lock belongs to its session. Behind such a pooler, sessions change hands between statements."""
+
+        def session_of(connection: psycopg.Connection[Row]) -> int:
+            return int(connection.execute("SELECT pg_backend_pid()", prepare=False).fetchall()[0][0])
+
+        with self._cursor() as cursor:
+            if session_of(own := cursor.connection) == own.info.backend_pid:  # a pooler makes up the one it announces
+                return
+            with self._connect() as other:
+                ours, theirs = zip(*((session_of(own), session_of(other)) for _ in range(POOLING_TRIES)), strict=True)
+        if len({*ours}) > 1 or len({*theirs}) > 1 or ours[0] == theirs[0]:
+            raise MoodwatchError(
+                f"{self.name} is behind a pooler in transaction mode, which cannot hold moodwatch's locks; "
+                "connect directly, or use pool_mode = session"
+            )
 
     def version(self) -> int:
         is_ours = self.value("SELECT to_regclass('moodwatch_version') IS NOT NULL")

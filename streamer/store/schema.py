@@ -87,6 +87,7 @@ MIGRATIONS = [
     ALTER TABLE posts ADD COLUMN fields TEXT NOT NULL DEFAULT '';
     CREATE INDEX posts_by_time ON posts (created_at);
     CREATE INDEX bluesky_reposts ON posts (repost_of) WHERE substr(repost_of, 1, 5) = 'at://';
+    UPDATE cursors SET position = 0 WHERE substr(source, 1, 11) = 'mastodon://';
     CREATE TABLE gaps (
         source TEXT, started_at BIGINT, ended_at BIGINT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (source, started_at)
     ) {keyed};

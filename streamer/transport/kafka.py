@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,13 +17,27 @@ from analyzers.errors import MoodwatchError
 
 PASSWORD_VARIABLE = "MOODWATCH_KAFKA_PASSWORD"  # noqa: S105
 TIMEOUT_MS = 5000
-# The Java client's names, where kafka-python's differ by more than their dots.
+OFFSET_ERRORS = (
+    KafkaError,
+    KeyError,
+)  # asked for the offsets of a partition with no leader, the client raises KeyError
+# The Java client's and librdkafka's names, where kafka-python's differ by more than their dots.
 _ALIASES = {
     "sasl_username": "sasl_plain_username",
     "sasl_password": "sasl_plain_password",
     "ssl_ca_location": "ssl_cafile",
+    "ssl_certificate_location": "ssl_certfile",
+    "ssl_key_location": "ssl_keyfile",
+    "sasl_mechanisms": "sasl_mechanism",
+    "sasl_oauthbearer_client_id": "sasl_plain_username",
+    "sasl_oauthbearer_client_secret": "sasl_plain_password",
 }
-_KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG
+_OAUTH = ("sasl_oauthbearer_token_endpoint_url", "sasl_oauthbearer_scope", "sasl_oauthbearer_extensions")
+_KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG | dict.fromkeys(_OAUTH)
+_CHOICES = {
+    "compression_type": ("none", "gzip", "snappy", "lz4", "zstd"),
+    "security_protocol": ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"),
+}
 
 
 class _WarningLog(logging.Handler):
@@ -60,6 +75,16 @@ class Cluster:
         named = dict(_setting(name, value) for name, value in settings.items())
         if password := os.environ.get(PASSWORD_VARIABLE):
             named.setdefault("sasl_plain_password", password)
+        if named.get("sasl_mechanism") == "OAUTHBEARER" and not named.get("sasl_oauth_token_provider"):
+            from streamer.transport.oauth import Tokens
+
+            if not named.get("sasl_plain_password") and not named.get(_OAUTH[0]):
+                raise MoodwatchError(
+                    f"OAUTHBEARER needs a token in {PASSWORD_VARIABLE}, "
+                    "or --kafka sasl.oauthbearer.token.endpoint.url=URL"
+                )
+            parts = (str(named.get(name) or "") for name in ("sasl_plain_username", "sasl_plain_password", *_OAUTH))
+            named["sasl_oauth_token_provider"] = Tokens(*parts)
         return cls(servers, [topic for topic in topics.strip("/").split(",") if topic], named)
 
     def client(self, kind: Any, **defaults: Any) -> Any:
@@ -79,6 +104,8 @@ class Cluster:
     def admin(self) -> Iterator[Any]:
         """Also turns any Kafka error inside it into its cause."""
         _warnings.latest.clear()
+        if tokens := self.settings.get("sasl_oauth_token_provider"):
+            tokens.token()  # on the client's own thread, a failure would only be logged
         try:
             with self.client(KafkaAdminClient) as admin:
                 yield admin
@@ -88,6 +115,13 @@ class Cluster:
     def cause(self, error: Exception) -> str:
         timed_out = isinstance(error, KafkaTimeoutError)
         said = " ".join([*(_warnings.latest if timed_out else ()), str(error).lower()])
+        is_tls = "SSL" in self.settings.get("security_protocol", "")
+        if "authentication" in said and "sasl_oauth_token_provider" in self.settings:
+            return f"Kafka at {self.servers} refused the OAuth token"
+        if re.search(r"alert[_ ](bad[_ ]certificate|certificate|unknown[_ ]ca|handshake)", said) and is_tls:
+            if "ssl_certfile" in self.settings:
+                return f"Kafka at {self.servers} refused the client certificate"
+            return f"Kafka at {self.servers} wants a client certificate; give --kafka ssl.certfile=FILE and ssl.keyfile"
         if "authentication" in said:
             return f"Kafka at {self.servers} refused the user name or password"
         if "certificate" in said:
@@ -107,8 +141,18 @@ def topic_id_of(topic: Mapping[str, Any]) -> str:
 def _setting(name: str, value: Any) -> tuple[str, Any]:
     key = name.lower().replace(".", "_").replace("-", "_")
     key = _ALIASES.get(key, key)
+    if key.startswith("schema_registry"):
+        raise MoodwatchError("give the schema registry as --schema-registry URL")
     if key not in _KNOWN:
         raise MoodwatchError(f"kafka-python has no setting {name}")
+    if key in _CHOICES and value is not None:
+        if not (chosen := next((one for one in _CHOICES[key] if one.lower() == str(value).lower()), None)):
+            raise MoodwatchError(f"the Kafka setting {name} is one of {', '.join(_CHOICES[key])}")
+        return key, None if chosen == "none" else chosen
+    if key == "sasl_mechanism":
+        return key, str(value).upper()
+    if key == "sasl_oauth_token_provider" and isinstance(value, str):
+        raise MoodwatchError("for OAUTHBEARER, give --kafka sasl.oauthbearer.token.endpoint.url=URL")
     if isinstance(value, str) and (isinstance(_KNOWN[key], int | float) or key.endswith(("_bytes", "_ms"))):
         try:
             return key, json.loads(value.lower())

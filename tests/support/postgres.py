@@ -5,13 +5,16 @@ import shutil
 import subprocess
 import tempfile
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 
-from tests.support import free_port
+from tests.support import eventually, free_port, is_listening
 
 PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), default=Path(shutil.which("pg_ctl") or ".").parent)
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("/usr/sbin/pgbouncer")
 
 
 def can_run():
@@ -61,3 +64,22 @@ class Server(Databases):
     def __exit__(self, *_):
         self.crash()
         shutil.rmtree(self._folder)
+
+
+@contextmanager
+def pgbouncer(url, mode):
+    """Gives the same database's URL through a real PgBouncer."""
+    server, port = conninfo_to_dict(url), free_port()
+    login = " ".join(f"{name}={server[name]}" for name in ("host", "port", "user", "password") if name in server)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        (settings := Path(folder, "pgbouncer.ini")).write_text(
+            f"[databases]\n* = {login}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n"
+            f"unix_socket_dir =\nauth_type = any\npool_mode = {mode}\n"
+        )
+        with subprocess.Popen([PGBOUNCER, "-q", settings], user="postgres" if os.geteuid() == 0 else None) as process:
+            try:
+                eventually(lambda: is_listening(port))
+                yield f"postgresql://{server['user']}@127.0.0.1:{port}/{server['dbname']}"
+            finally:
+                process.kill()

@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from urllib.parse import parse_qsl, urlsplit
 
 from aiosmtpd.controller import Controller
 from websockets.sync.server import serve
@@ -47,6 +48,30 @@ def webhook(*replies):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, _serving(server):
         yield SimpleNamespace(url=f"http://127.0.0.1:{server.server_port}/secret-path", received=received)
+
+
+@contextmanager
+def web_server(answer):
+    """`answer` takes a request and gives a status, what to send as JSON, and perhaps headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            parts, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0)))
+            query = dict(parse_qsl(parts.query or body.decode()))
+            status, content, *headers = answer(SimpleNamespace(path=parts.path, query=query, headers=self.headers))
+            self.send_response(status)
+            for name, value in dict(*headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(json.dumps(content).encode())
+
+        do_POST = do_GET  # noqa: N815
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server, _serving(server):
+        yield f"127.0.0.1:{server.server_port}"
 
 
 @contextmanager

@@ -10,17 +10,21 @@ from tests.support import call
 
 
 class Topic:
-    def __init__(self, broker, partitions=3):
+    def __init__(self, broker, partitions=3, **settings):
         self.address, self.name = broker.address, f"posts-{uuid.uuid4().hex[:8]}"
         self.url = f"kafka://{self.address}/{self.name}"
-        self.create(partitions)
+        self.create(partitions, **settings)
 
     def admin(self):
         return KafkaAdminClient(bootstrap_servers=self.address)
 
-    def create(self, partitions):
+    def create(self, partitions, **settings):
         with self.admin() as admin:
-            admin.create_topics({self.name: {"num_partitions": partitions}}, wait_for_metadata=True)
+            admin.create_topics({self.name: {"num_partitions": partitions, **settings}}, wait_for_metadata=True)
+
+    def partitions(self):
+        with self.admin() as admin:
+            return [part for part in admin.describe_topics([self.name])[0]["partitions"] if part["leader_id"] >= 0]
 
     def producer(self, **settings):
         return closing(KafkaProducer(bootstrap_servers=self.address, linger_ms=5, **settings))

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import get_args
+from unicodedata import normalize
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 
 def read_series(path: Path, order: DateOrder | None) -> dict[str, tuple[Array, Array]]:
     """For each column of numbers: its times in seconds, and its values."""
-    lines = list(islice(read_lines(path), MOST_ROWS + 1))
+    lines = [normalize("NFKC", line) for line in islice(read_lines(path), MOST_ROWS + 1)]  # for full-width digits
     if len(lines) > MOST_ROWS:
         raise MoodwatchError(f"{path} has over {MOST_ROWS:,} rows; sum it by hour or by day first")
     first, separator, when = _layout(lines, path)

@@ -8,6 +8,7 @@ from threading import Event
 from typing import Any
 
 from analyzers.errors import MoodwatchError
+from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.records import ReadOptions
 from streamer.model.events import Cursor, SourceBatch
 
@@ -17,7 +18,7 @@ REPORT_SECONDS = 5  # a quiet source still reports this often, so that `status` 
 
 @dataclass(frozen=True)
 class KafkaOptions:
-    group: str = ""
+    group: str = ""  # with none, all partitions are read and no offset is committed
     start: str | int = "earliest"  # or "latest", or a time; only for a topic that the store has not read before
     until_idle: bool = False
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -47,6 +48,8 @@ class Source:
     name: str
     options: ReadOptions
     topics: Sequence[str] = ()  # their addresses; a topic's rejects are tried again when it is read with other options
+    decoders: Sequence[Decoder] = ()  # that it has read with so far
+    can_resume = False  # whether it is a live feed that one cursor takes up again
     is_file = False  # files are read one after another, and all else side by side
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:

@@ -107,6 +107,7 @@ class FileSource(Source):
     def _new_batches(self, reading: Reading, previous: int, done: int, stop: Event) -> Iterator[SourceBatch]:
         """From the record after the first `done`. The cursor stands at `previous`."""
         decoder, count, size = self._decoder(reading.to_the_end(), quiet=False), 0, 0
+        self.decoders = [decoder]
         batch = SourceBatch(stale_rejects=(self.name, 0) if previous and not done else None)
         with _CheckedFile(self._path) as file:
 

@@ -4,17 +4,18 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from math import inf
 from threading import Event
 from typing import Any
 
-from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
+from kafka import TopicPartition
 from kafka.errors import KafkaError
 from kafka.structs import OffsetAndMetadata
 from msgspec import structs
 
-from analyzers.errors import MoodwatchError
 from streamer.ingest.formats.decoder import Decoder
+from streamer.ingest.formats.errors import RegistryUnavailableError
 from streamer.ingest.formats.records import ReadOptions, Records
 from streamer.ingest.sources.base import (
     LINGER_SECONDS,
@@ -24,50 +25,18 @@ from streamer.ingest.sources.base import (
     Source,
     note_progress,
 )
+from streamer.ingest.sources.kafka_group import GroupMember
+from streamer.ingest.sources.kafka_topics import Topics, partition_name
 from streamer.model.addresses import topic_address
 from streamer.model.events import Cursor, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
-from streamer.transport.kafka import TIMEOUT_MS, Cluster, topic_id_of
+from streamer.transport.kafka import OFFSET_ERRORS, TIMEOUT_MS, Cluster
 
-UNKNOWN_TOPIC = 3
-OFFSET_ERRORS = (
-    KafkaError,
-    KeyError,
-)  # asked for the offsets of a partition with no leader, the client raises KeyError
-LONGEST_BATCH_SECONDS = 0.5  # seconds
+LONGEST_BATCH_SECONDS, REGISTRY_RETRY_SECONDS = 0.5, 1
+LONG_TRANSACTION_SECONDS = 10  # one that holds a partition up for longer is reported
 SAMPLED_RECORDS, LARGEST_LEAD = 50, 1000
-SETTINGS = {
-    "enable_auto_commit": False,
-    "auto_offset_reset": "earliest",
-    "isolation_level": "read_committed",
-    "allow_auto_create_topics": False,
-    "max_poll_records": 2000,  # few enough to be decoded within the processor's cache
-    "fetch_max_bytes": BATCH_BYTES,
-    "max_partition_fetch_bytes": 2 << 20,
-    "metrics_enabled": False,
-    "session_timeout_ms": 10_000,  # how long a killed run holds up its successor
-    "heartbeat_interval_ms": 1500,
-    "metadata_max_age_ms": 10_000,  # how soon added partitions are read
-    "reconnect_backoff_max_ms": 3000,
-}
 
 log = logging.getLogger(__name__)
-
-
-class _Assignments(ConsumerRebalanceListener):  # type: ignore[misc]
-    """Runs on the client's IO thread, which must not call the consumer, so it only counts rebalances."""
-
-    changes = 0
-
-    def on_partitions_revoked(self, revoked: object) -> None:
-        pass
-
-    def on_partitions_assigned(self, assigned: object) -> None:  # noqa: ARG002
-        self.changes += 1
-
-
-def _name(partition: TopicPartition) -> str:
-    return f"{partition.topic}/{partition.partition}"
 
 
 def _json_lead(values: Sequence[bytes | None]) -> int:
@@ -82,14 +51,24 @@ def _saved_lead(cursor: Cursor) -> int:
     return 1 if lead == "json" else int(lead or 0)  # store format 1 kept only the verdict
 
 
-def _records(partition: TopicPartition, messages: list[Any]) -> Records:
+def _framed(payload: bytes | None, message: Any, header: str) -> bytes | None:
+    """A schema's id may travel in a header. Put in front, it is kept with a reject."""
+    return payload and (dict(message.headers).get(header) or b"") + payload
+
+
+def _records(partition: TopicPartition, messages: list[Any], *, has_schemas: bool) -> Records:
+    values, keys = [message.value for message in messages], [message.key for message in messages]
+    if has_schemas:
+        values = [_framed(message.value, message, "__value_schema_id") for message in messages]
+        keys = [_framed(message.key, message, "__key_schema_id") for message in messages]
     return Records(
-        [message.value for message in messages],
+        values,
         [message.offset for message in messages],
-        _name(partition),
+        partition_name(partition),
         sum([message.serialized_value_size for message in messages]),
         [message.timestamp for message in messages],
-        [message.key for message in messages],
+        keys,
+        "Kafka records",
     )
 
 
@@ -101,44 +80,59 @@ class KafkaSource(Source):
         self.name = f"kafka://{self._cluster.servers}"
         self.options, self.topics = options, list(map(topic_address, self._cluster.topics))
         self._decoders = {topic: Decoder(topic_address(topic), options) for topic in self._cluster.topics}
+        self.decoders = list(self._decoders.values())
         self._json_leads: dict[str, int] = {}
         self._cursors: dict[TopicPartition, Cursor] = {}
-        self._topic_ids: dict[str, str] = {}
         self._committed: dict[TopicPartition, OffsetAndMetadata] = {}
-        self._assignments, self._seen_changes, self._problem = _Assignments(), 0, ""
+        self._held: dict[TopicPartition, tuple[int, float]] = {}  # at what offset by an open transaction, since when
+        self._broker_problem = self._registry_problem = ""
+
+    @property
+    def _consumer(self) -> Any:
+        return self._member.consumer
 
     def batches(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
-        with (
-            self._cluster.admin() as admin,
-            closing(self._cluster.client(KafkaConsumer, group_id=self._kafka.group, **SETTINGS)) as consumer,
-        ):
-            self._consumer = consumer
-            self._join_cluster(admin, saved)
-            if first := self._first_cursors(admin, saved.of(self.name)):
+        with self._cluster.admin() as admin:
+            self._topics = topics = Topics(self._cluster, admin)
+            if topics.cluster_id:
+                self.name = saved.cluster_source(topics.cluster_id, self.name, topics.true_ids)
+            for decoder in self.decoders:
+                decoder.source = self.name
+            if first := self._first_cursors(saved.of(self.name)):
                 yield SourceBatch(cursors=[(0, cursor) for cursor in first])
                 yield None
-            consumer.subscribe(self._cluster.topics, listener=self._assignments)
-            log.info("reading %s from %s", ", ".join(self._cluster.topics), self._cluster.servers)
-            refreshed_at = 0.0
-            while not stop.is_set():
-                batch = self._poll_batch()
-                is_idle = not batch.cursors
-                if self._is_reassigned():
-                    yield batch if batch.cursors else None
-                    yield None  # batches in flight are committed first
-                    self._seek_to_saved(saved.of(self.name))
-                    batch, refreshed_at = SourceBatch(), 0.0
-                if time.monotonic() > refreshed_at + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
-                    self._refresh_lag(admin, batch)
-                    refreshed_at = time.monotonic()
+            self._member = GroupMember(self._cluster, self._kafka.group or None, list(topics.leaders))
+            with closing(self._member):
+                log.info("reading %s from %s", ", ".join(self._cluster.topics), self._cluster.servers)
+                yield from self._follow(saved, stop)
+                yield None
+                with suppress(KafkaError):
+                    if offsets := self._own_offsets():
+                        self._consumer.commit(offsets, timeout_ms=TIMEOUT_MS)
+
+    def _follow(self, saved: SavedCursors, stop: Event) -> Iterator[SourceBatch | None]:
+        refreshed_at = 0.0
+        while not stop.is_set():
+            batch = self._poll_batch()
+            is_idle = not batch.cursors
+            if self._member.is_reassigned:
                 yield batch if batch.cursors else None
-                if self._kafka.until_idle and self._is_caught_up():
-                    break
-                if 0 < len(batch.posts) < 500 and not any(cursor.behind for cursor in self._cursors.values()):
-                    stop.wait(LINGER_SECONDS)
-            yield None
-            with suppress(KafkaError):
-                consumer.commit(self._own_offsets(), timeout_ms=TIMEOUT_MS)
+                yield None  # batches in flight are committed first
+                self._seek_to_saved(saved.of(self.name))
+                batch, refreshed_at = SourceBatch(), 0.0
+            if time.monotonic() > refreshed_at + REPORT_SECONDS or (self._kafka.until_idle and is_idle):
+                self._refresh_lag(batch)
+                refreshed_at = time.monotonic()
+            yield batch if batch.cursors else None
+            if not self._broker_problem and self._member.rebuild_if_stalled():
+                yield None
+                yield self._report_stall(saved.of(self.name))
+            if self._kafka.until_idle and self._is_caught_up():
+                break
+            if self._registry_problem:
+                stop.wait(REGISTRY_RETRY_SECONDS)
+            elif 0 < len(batch.posts) < 500 and not any(cursor.behind for cursor in self._cursors.values()):
+                stop.wait(LINGER_SECONDS)
 
     def stored(self, batch: SourceBatch) -> None:
         for _, cursor in batch.cursors:
@@ -146,90 +140,70 @@ class KafkaSource(Source):
             self._committed[TopicPartition(topic, int(number))] = OffsetAndMetadata(cursor.position, "", -1)
 
     def on_cursor_conflict(self) -> None:
-        self._seen_changes = -1
+        if member := getattr(self, "_member", None):
+            member.ask_for_reassignment()
 
     def _own_offsets(self) -> dict[TopicPartition, OffsetAndMetadata]:
-        return {
-            partition: self._committed[partition] for partition in self._consumer.assignment() & self._committed.keys()
-        }
+        own = self._consumer.assignment() & self._committed.keys() if self._kafka.group else ()
+        return {partition: self._committed[partition] for partition in own}
 
-    def _describe(self, admin: Any) -> list[dict[str, Any]]:
-        topics: list[dict[str, Any]] = admin.describe_topics(self._cluster.topics)
-        self._topic_ids |= {topic["name"]: str(topic.get("topic_id")) for topic in topics if not topic["error_code"]}
-        return topics
-
-    def _join_cluster(self, admin: Any, saved: SavedCursors) -> None:
-        ids = set(filter(None, map(topic_id_of, self._describe(admin))))
-        if cluster_id := admin.describe_cluster().get("cluster_id"):
-            self.name = saved.cluster_source(cluster_id, self.name, ids)
-        for decoder in self._decoders.values():
-            decoder.source = self.name
-
-    def _first_cursors(self, admin: Any, saved: dict[str, Cursor]) -> list[Cursor]:
+    def _first_cursors(self, saved: dict[str, Cursor]) -> list[Cursor]:
         """Where to start on topics that are new to the store. It is stored once, so that all workers agree."""
-        partitions = []
-        for topic in self._describe(admin):
-            if topic["error_code"]:
-                cause = (
-                    "does not exist"
-                    if topic["error_code"] == UNKNOWN_TOPIC
-                    else f"cannot be read (Kafka error {topic['error_code']})"
-                )
-                raise MoodwatchError(
-                    f"the topic {topic['name']} {cause}; "
-                    f"{self._cluster.servers} has {', '.join(sorted(admin.list_topics())):.200}"
-                )
-            if f"{topic['name']}/0" not in saved:
-                partitions += [TopicPartition(topic["name"], part["partition_index"]) for part in topic["partitions"]]
-        if not partitions:
-            return []
-        start = self._kafka.start
-        try:
-            offsets = (self._consumer.beginning_offsets if start == "earliest" else self._consumer.end_offsets)(
-                partitions
-            )
-        except KeyError as error:
-            raise MoodwatchError(f"{_name(error.args[0])} has no leader; try again once its broker is back") from None
-        if isinstance(start, int):
-            found = self._consumer.offsets_for_times(dict.fromkeys(partitions, 1000 * start))
-            offsets |= {partition: first.offset for partition, first in found.items() if first}
+        new = [partition for partition in self._topics.leaders if f"{partition.topic}/0" not in saved]
         return [
-            Cursor(self.name, _name(partition), offset, self._topic_ids[partition.topic])
-            for partition, offset in offsets.items()
+            Cursor(self.name, partition_name(partition), offset, self._topics.ids[partition.topic])
+            for partition, offset in self._topics.first_offsets(new, self._kafka.start).items()
         ]
 
     def _seek_to_saved(self, saved: dict[str, Cursor]) -> None:
-        self._seen_changes = self._assignments.changes
-        self._cursors = {
-            part: saved.get(_name(part), Cursor(self.name, _name(part), fingerprint=self._topic_ids[part.topic]))
-            for part in self._consumer.assignment()
-        }
-        for partition, cursor in self._cursors.items():
+        self._cursors = {}
+        for partition in self._member.accept_assignment():
+            name, topic_id = partition_name(partition), self._topics.ids[partition.topic]
+            self._cursors[partition] = cursor = saved.get(name, Cursor(self.name, name, fingerprint=topic_id))
             cursor.latest = None
             self._consumer.seek(partition, cursor.position)
         for topic in self._decoders:
             leads = [_saved_lead(cursor) for name, cursor in saved.items() if name.startswith(f"{topic}/")]
             self._json_leads[topic] = max(leads, key=abs, default=0)
 
-    def _is_reassigned(self) -> bool:
-        return self._seen_changes != self._assignments.changes
+    def _report_stall(self, saved: dict[str, Cursor]) -> SourceBatch:
+        """On the partitions that it had, or on those that nobody is reading if it never got any."""
+        batch, now = SourceBatch(), time.time()
+        for partition in self._cursors or self._topics.leaders:
+            cursor = saved.get(partition_name(partition))
+            if cursor and (self._cursors or cursor.problem or not cursor.is_active(now)):
+                self._move(batch, partition, cursor, cursor.position)
+        return batch
 
     def _poll_batch(self) -> SourceBatch:
         """Waits for some records, then takes all that are waiting, up to a batch."""
         batch, count, size, timeout_ms = SourceBatch(), 0, 0, 1000
         deadline = inf
         while count < BATCH_POSTS and size < BATCH_BYTES and time.monotonic() < deadline:
-            fetched = self._consumer.poll(timeout_ms=timeout_ms)
-            if not fetched or self._is_reassigned():
+            fetched = self._member.poll(timeout_ms)
+            if not fetched or self._member.is_reassigned:
                 break
             for partition, messages in fetched.items():
-                records = _records(partition, messages)
-                self._decode(partition, records, batch)
+                records = _records(partition, messages, has_schemas=bool(self.options.schema_registry))
+                if self._has_schemas(partition, records):
+                    self._decode(partition, records, batch)
                 count, size = count + len(messages), size + records.size
-            if not any(cursor.behind for cursor in self._cursors.values()):
+            if self._registry_problem or not any(cursor.behind for cursor in self._cursors.values()):
                 break
             timeout_ms, deadline = int(1000 * LINGER_SECONDS), min(deadline, time.monotonic() + LONGEST_BATCH_SECONDS)
         return batch
+
+    def _has_schemas(self, partition: TopicPartition, records: Records) -> bool:
+        """While the registry is away, the records are put back."""
+        try:
+            self._decoders[partition.topic].payloads.fetch_schemas(chain(records.values, records.keys or ()))
+            problem = ""
+        except RegistryUnavailableError as error:
+            self._consumer.seek(partition, self._cursors[partition].position)
+            if (problem := str(error)) != self._registry_problem:
+                log.warning("%s; retrying", problem)
+        self._registry_problem = problem
+        return not problem
 
     def _decode(self, partition: TopicPartition, records: Records, batch: SourceBatch) -> None:
         cursor, decoder, first = self._cursors[partition], self._decoders[partition.topic], len(batch.posts)
@@ -243,53 +217,74 @@ class KafkaSource(Source):
         position = max(self._consumer.position(partition, TIMEOUT_MS) or 0, records.positions[-1] + 1)
         cursor.behind = (self._consumer.highwater(partition) or 0) > position
         note_progress(cursor, batch.posts.created_at[first:])
-        self._move(batch, cursor, position)
+        self._move(batch, partition, cursor, position)
 
     def _lost(self, partition: TopicPartition, position: int) -> int:
         """A gap in offsets is a loss only if retention has passed it. Compaction and transactions leave gaps too."""
         with suppress(*OFFSET_ERRORS):
             if (lost := self._consumer.beginning_offsets([partition], TIMEOUT_MS)[partition] - position) > 0:
                 log.warning(
-                    "%s: %d records fell out of the broker's retention before they were read", _name(partition), lost
+                    "%s: %d records fell out of the broker's retention before they were read",
+                    partition_name(partition),
+                    lost,
                 )
                 return int(lost)
         return 0
 
-    def _move(self, batch: SourceBatch, cursor: Cursor, position: int) -> None:
-        previous = cursor.position
-        cursor.position = position
-        cursor.seen_at = time.time()
-        cursor.problem = self._problem
+    def _move(self, batch: SourceBatch, partition: TopicPartition, cursor: Cursor, position: int) -> None:
+        previous, cursor.position, cursor.seen_at = cursor.position, position, time.time()
+        cursor.problem = self._broker_problem or self._registry_problem or self._member.problem
+        held_at, since = self._held.get(partition, (-1, 0))
+        if held_at == position and time.monotonic() - since > LONG_TRANSACTION_SECONDS:
+            cursor.problem = cursor.problem or f"held up by an open transaction at offset {position}"
         batch.cursors.append((previous, structs.replace(cursor)))
 
-    def _refresh_lag(self, admin: Any, batch: SourceBatch) -> None:
-        """Notes each partition's lag, whether or not it is being fetched."""
-        problem, ends = "", {}
+    def _end_offsets(self) -> tuple[dict[TopicPartition, int], dict[TopicPartition, int]]:
+        """How far each partition can be read, and how far it has been written."""
+        problem, readable, written = "", {}, {}
         try:
-            missing = [topic["name"] for topic in self._describe(admin) if topic["error_code"]]
+            missing = self._topics.missing()
             problem = f"the topic {missing[0]} is gone" if missing else ""
-            ends = self._consumer.end_offsets([part for part in self._cursors if part.topic not in missing], TIMEOUT_MS)
-            self._consumer.commit_async(self._own_offsets())
-        except OFFSET_ERRORS as error:
-            problem = (
-                "a partition has no leader"
-                if isinstance(error, KeyError)
-                else f"no answer from the broker ({type(error).__name__})"
+            partitions = [partition for partition in self._cursors if partition.topic not in missing]
+            readable, written = (
+                self._consumer.end_offsets(partitions, TIMEOUT_MS),
+                self._topics.high_watermarks(partitions),
             )
-        if problem != self._problem:
+            if offsets := self._own_offsets():
+                self._consumer.commit_async(offsets)
+        except KeyError:
+            problem = "a partition has no leader"
+        except KafkaError as error:
+            problem = f"no answer from the broker ({type(error).__name__})"
+        if problem != self._broker_problem:
             log.warning("%s: %s", self.name, f"{problem}; retrying" if problem else "reading again")
-        self._problem = problem
+            self._member.note_progress()  # an outage is no stall of the consumer's
+        self._broker_problem = problem
+        return readable, written
+
+    def _refresh_lag(self, batch: SourceBatch) -> None:
+        """Notes each partition's lag, whether or not it is being fetched."""
+        readable, written = self._end_offsets()
+        positions = {partition: cursor.position for partition, cursor in self._cursors.items()}
+        for partition in written.keys() & self._consumer.assignment() if self._member.is_settled else ():
+            positions[partition] = position = self._checked_position(partition, self._cursors[partition], batch)
+            if readable[partition] <= position < written[partition] and self._held.get(partition, (-1,))[0] != position:
+                self._held[partition] = position, time.monotonic()
+        has_moved = any(positions[partition] != cursor.position for partition, cursor in self._cursors.items())
+        if has_moved or (self._member.is_settled and all(positions[part] >= end for part, end in readable.items())):
+            self._member.note_progress()
         for partition, cursor in self._cursors.items():
-            position, cursor.latest = cursor.position, ends.get(partition, cursor.latest)
-            if partition in ends and partition in self._consumer.assignment():
-                position = self._checked_position(partition, cursor, batch)
-                cursor.behind = position < ends[partition]
-            self._move(batch, cursor, position)
+            if partition in written:
+                cursor.latest, cursor.behind = written[partition], positions[partition] < written[partition]
+            problem = cursor.problem
+            self._move(batch, partition, cursor, positions[partition])
+            if "transaction" in cursor.problem and cursor.problem != problem:
+                log.warning("%s is %s", cursor.partition, cursor.problem)
 
     def _checked_position(self, partition: TopicPartition, cursor: Cursor, batch: SourceBatch) -> int:
-        if cursor.fingerprint.partition(" ")[0] != self._topic_ids[partition.topic]:
-            log.warning("%s: the topic was made again; reading it from the start", _name(partition))
-            cursor.fingerprint = self._topic_ids[partition.topic]
+        if cursor.fingerprint.partition(" ")[0] != self._topics.ids[partition.topic]:
+            log.warning("%s: the topic was made again; reading it from the start", partition_name(partition))
+            cursor.fingerprint = self._topics.ids[partition.topic]
             self._consumer.seek(partition, 0)
             return 0
         # The client steps over transaction markers and expired offsets without returning anything.
@@ -299,7 +294,7 @@ class KafkaSource(Source):
         return position
 
     def _is_caught_up(self) -> bool:
-        is_settled = self._seen_changes == self._assignments.changes > 0 and not self._problem
+        is_settled = self._member.is_settled and not self._broker_problem
         return is_settled and all(
             cursor.latest is not None and cursor.position >= cursor.latest for cursor in self._cursors.values()
         )

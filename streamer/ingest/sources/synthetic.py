@@ -13,7 +13,7 @@ from analyzers.series.periods import FULL_MOON, LUNAR, YEARLY
 from streamer.ingest.formats import native
 from streamer.ingest.formats.records import Records
 from streamer.ingest.sources.pushed import PushedSource
-from streamer.model.events import Post
+from streamer.model.events import Cursor, Post
 
 LIVE_ADDRESS = "demo://town"
 DAYS, BUSY_DAYS = 3 * 365 + 30, 21
@@ -128,8 +128,8 @@ def history(end: int) -> Iterator[Post]:
 class LiveSource(PushedSource):
     """The town goes on posting, and the app stays broken."""
 
-    def receive(self, position: int, stop: Event) -> Iterator[Records]:
-        rng = random.Random()
+    def receive(self, cursor: Cursor, stop: Event) -> Iterator[Records]:
+        rng, position = random.Random(), cursor.position
         while not stop.wait(rng.expovariate(1.5 * BUSY_POSTS / DAY)):
             position += 1
             yield Records([native.encode(post_at(int(clock.time()), rng, trouble=True))], [position])

@@ -22,11 +22,17 @@ node.id=1
 controller.quorum.voters=1@127.0.0.1:{control}
 controller.listener.names=CONTROL
 inter.broker.listener.name=PLAIN
-listeners=PLAIN://127.0.0.1:{plain},TLS://127.0.0.1:{tls},LOGIN://127.0.0.1:{login},CONTROL://127.0.0.1:{control}
-listener.security.protocol.map=PLAIN:PLAINTEXT,TLS:SSL,LOGIN:SASL_SSL,CONTROL:PLAINTEXT
+listeners=PLAIN://127.0.0.1:{plain},TLS://127.0.0.1:{tls},LOGIN://127.0.0.1:{login},\
+MUTUAL://127.0.0.1:{mutual},CONTROL://127.0.0.1:{control}
+listener.security.protocol.map=PLAIN:PLAINTEXT,TLS:SSL,LOGIN:SASL_SSL,MUTUAL:SSL,CONTROL:PLAINTEXT
 ssl.keystore.type=PEM
 ssl.keystore.location={folder}/server.pem
-sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256
+sasl.enabled.mechanisms=PLAIN,SCRAM-SHA-256,OAUTHBEARER
+listener.name.mutual.ssl.client.auth=required
+listener.name.mutual.ssl.truststore.type=PEM
+listener.name.mutual.ssl.truststore.location={folder}/authority.pem
+listener.name.login.oauthbearer.sasl.jaas.config={security}.oauthbearer.OAuthBearerLoginModule required \
+unsecuredLoginStringClaim_sub="broker";
 listener.name.login.plain.sasl.jaas.config={security}.plain.PlainLoginModule required user_{user}="{password}";
 listener.name.login.scram-sha-256.sasl.jaas.config={security}.scram.ScramLoginModule required;
 log.dirs={folder}/logs
@@ -58,14 +64,16 @@ def _jars():
 
 class Broker:
     def __init__(self, folder):
-        ports = {name: free_port() for name in ("plain", "tls", "login", "control")}
-        self.address, self.tls_address, self.login_address = (
-            f"127.0.0.1:{ports[name]}" for name in ("plain", "tls", "login")
+        ports = {name: free_port() for name in ("plain", "tls", "login", "mutual", "control")}
+        self.address, self.tls_address, self.login_address, self.mutual_address = (
+            f"127.0.0.1:{ports[name]}" for name in ("plain", "tls", "login", "mutual")
         )
         self._folder, self._port, self._settings = folder, ports["plain"], folder / "server.properties"
         self.authority = folder / "authority.pem"
         authority = trustme.CA()
         authority.cert_pem.write_to_path(self.authority)
+        self.client_certificate = folder / "client.pem"
+        authority.issue_cert("client.example").private_key_and_cert_chain_pem.write_to_path(self.client_certificate)
         issued = authority.issue_cert("127.0.0.1")
         key = serialization.load_pem_private_key(issued.private_key_pem.bytes(), None)
         pkcs8 = key.private_bytes(
