@@ -81,8 +81,8 @@ class Monitor:
         With a `dashboard_url`, messages link to their alerts' pages.
 
         The other keywords are the options of `moodwatch run`: `fields`, `keep_fields`, `drop_fields`, `date_order`,
-        `tz`, `encoding` and `plain_text` for reading, and `kafka`, `group` and `start` for topics. `on_progress` is
-        called after each batch.
+        `tz`, `encoding` and `plain_text` for reading, and `kafka`, `group`, `start` and `schema_registry` for topics.
+        `on_progress` is called after each batch.
         """
         from streamer.ingest.pipeline import Pipeline
         from streamer.ingest.sources import open_sources

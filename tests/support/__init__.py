@@ -16,6 +16,9 @@ from click.testing import CliRunner
 from msgspec import structs
 
 from streamer.cli import moodwatch
+from streamer.ingest.formats.records import ReadOptions
+from streamer.ingest.sources.base import SavedCursors
+from streamer.ingest.sources.files import FileSource
 
 CASES = Path(__file__).parents[1] / "cases"
 COMMAND = [sys.executable, "-m", "streamer"]
@@ -76,6 +79,13 @@ def step(at_hour, size=-0.5):
 def write(path, records):
     path.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records), encoding="utf-8")
     return path
+
+
+def read_file(tmp_path, content, name="posts", **options):
+    """The posts and rejects of a file with this content."""
+    (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    batches = list(FileSource(path, ReadOptions(**options)).batches(SavedCursors(), Event()))
+    return [one for batch in batches for one in batch.posts], [one for batch in batches for one in batch.rejects]
 
 
 def call(*args):

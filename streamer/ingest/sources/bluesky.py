@@ -27,7 +27,11 @@ class BlueskySource(SocketSource):
 
     def __init__(self, url: str, options: ReadOptions) -> None:
         parts = urlsplit(url)
-        self._host, self._filters = parts.netloc or DEFAULT_HOST, sorted(parse_qsl(parts.query))
+        self._host, query = parts.netloc or DEFAULT_HOST, parse_qsl(parts.query)
+        self._filters, self._first_cursor = (
+            sorted(pair for pair in query if pair[0] != "cursor"),
+            dict(query).get("cursor"),
+        )
         self._path = parts.path.rstrip("/") or (V2_PATH if self._host.startswith("jetstream.") else V1_PATH)
         self.may_be_quiet, self._is_v2 = bool(self._filters), self._path == V2_PATH
         self._is_resuming, self._is_too_old, self._latest_seen = False, False, 0
@@ -35,11 +39,10 @@ class BlueskySource(SocketSource):
 
     def address(self) -> tuple[str, dict[str, str]]:
         query = [("collections" if self._is_v2 else "wantedCollections", name) for name in (POSTS, REPOSTS)]
-        filters = [pair for pair in self._filters if pair[0] != "cursor" or not self.position]
-        if self.position:
-            query.append(("cursor", str(self.position - REWIND * (self.position >= FIRST_TIME))))
+        if cursor := self.position - REWIND * (self.position >= FIRST_TIME) or self._first_cursor:
+            query.append(("cursor", str(cursor)))
         self._is_resuming = bool(self.position)
-        return f"{socket_scheme(self._host)}://{self._host}{self._path}?{urlencode(query + filters)}", {}
+        return f"{socket_scheme(self._host)}://{self._host}{self._path}?{urlencode(query + self._filters)}", {}
 
     def refused(self, status: int, body: str) -> None:
         if "CursorTooOld" in body and 0 < self.position < FIRST_TIME:  # a time is moved up to the oldest event instead

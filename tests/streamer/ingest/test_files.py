@@ -18,7 +18,7 @@ from streamer.ingest.framing.series import read_series
 from streamer.ingest.sources.base import SavedCursors
 from streamer.ingest.sources.files import FileSource
 from streamer.store import cursors
-from tests.support import CASES, ask, call, feed, iso, post, spawn, write
+from tests.support import CASES, ask, call, feed, iso, post, read_file, spawn, write
 
 EXPECTED = [
     json.loads(line) | {"folder": folder}
@@ -38,12 +38,6 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 def table(rows=ROWS, **dialect):
     csv.writer(text := io.StringIO(), **dialect).writerows(rows)
     return text.getvalue()
-
-
-def read(tmp_path, content, name="posts", **options):
-    (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    batches = list(FileSource(path, ReadOptions(**options)).batches(SavedCursors(), Event()))
-    return [one for batch in batches for one in batch.posts], [one for batch in batches for one in batch.rejects]
 
 
 @pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
@@ -90,12 +84,12 @@ SAVINGS = {
 
 @pytest.mark.parametrize("saving", SAVINGS)
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saving):
-    posts, rejects = read(tmp_path, SAVINGS[saving])
+    posts, rejects = read_file(tmp_path, SAVINGS[saving])
     assert ([[one.id, iso(one.created_at), one.author, one.text] for one in posts], rejects) == (ROWS[1:], [])
 
 
 def test_a_stray_quote_swallows_no_rows(tmp_path):
-    posts, rejects = read(
+    posts, rejects = read_file(
         tmp_path, 'id,text,author\n1,"open quote,ana\n2,plain,bo\n3,"a" b,cy\n4,one, two,dee\n5,last,ed\n'
     )
     assert [one.id for one in posts] == ["1", "2", "3", "5"]
@@ -103,12 +97,12 @@ def test_a_stray_quote_swallows_no_rows(tmp_path):
 
 
 def test_the_order_of_dates_may_be_settled_by_the_last_row(tmp_path):
-    posts, _ = read(tmp_path, "date,text\n" + f"03/04/2026 10:00,{'x' * 200}\n" * 9000 + "25/04/2026 10:00,last\n")
+    posts, _ = read_file(tmp_path, "date,text\n" + f"03/04/2026 10:00,{'x' * 200}\n" * 9000 + "25/04/2026 10:00,last\n")
     assert (iso(posts[0].created_at), len(posts)) == ("2026-04-03T10:00:00Z", 9001)
 
 
 def test_plain_text_is_a_post_a_line(tmp_path):
-    assert [one.text for one in read(tmp_path, "so good, really\n\nnot bad\n", "notes.txt")[0]] == [
+    assert [one.text for one in read_file(tmp_path, "so good, really\n\nnot bad\n", "notes.txt")[0]] == [
         "so good, really",
         "not bad",
     ]
@@ -118,7 +112,7 @@ def test_plain_text_is_a_post_a_line(tmp_path):
 def test_a_wrapper_larger_than_a_record_is_streamed(tmp_path, indent):
     assert (
         len(
-            read(
+            read_file(
                 tmp_path,
                 json.dumps({"posts": [post("x" * 500, id=n) for n in range(12_000)], "more": False}, indent=indent),
             )[0]
@@ -132,7 +126,7 @@ def test_a_huge_compressed_record_is_rejected_in_bounded_memory(tmp_path, openin
     closing = b'"}\n{"text": "last"}\n' if opening.startswith(b"{") else b'",2\nlast,3\n'
     bomb = zstandard.compress(opening + b"a" * (200 << 20) + closing)
     tracemalloc.start()
-    posts, rejects = read(tmp_path, bomb)
+    posts, rejects = read_file(tmp_path, bomb)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert ([one.text for one in posts], len(rejects)) == (["first", "last"], 1)
@@ -153,7 +147,7 @@ def test_a_huge_compressed_record_is_rejected_in_bounded_memory(tmp_path, openin
 )
 def test_an_unreadable_file_names_the_cause(tmp_path, content, cause):
     with pytest.raises(MoodwatchError, match=cause):
-        read(tmp_path, content)
+        read_file(tmp_path, content)
 
 
 def test_scrambled_files_end_in_posts_rejects_or_a_message(tmp_path):
@@ -164,7 +158,7 @@ def test_scrambled_files_end_in_posts_rejects_or_a_message(tmp_path):
             place = rng.randrange(len(content))
             content[place : place + rng.randrange(4)] = bytes(rng.choices(b'",;\n{}[]\0\xff a', k=rng.randrange(4)))
         try:
-            outcomes.add(bool(read(tmp_path, bytes(content))[1]))
+            outcomes.add(bool(read_file(tmp_path, bytes(content))[1]))
         except MoodwatchError:
             outcomes.add("message")
     assert outcomes == {True, False, "message"}
@@ -205,17 +199,17 @@ def test_rejects_can_be_retried_with_a_mapping(new_address, tmp_path):
     ],
 )
 def test_a_row_of_data_is_not_taken_for_the_header(tmp_path, content, texts):
-    assert [one.text for one in read(tmp_path, content)[0]] == texts
+    assert [one.text for one in read_file(tmp_path, content)[0]] == texts
 
 
 def test_placeholders_are_empty_cells(tmp_path):
-    posts, _ = read(tmp_path, "id,text,repost_of\nNA,one,NULL\nNA,two,0\n")
+    posts, _ = read_file(tmp_path, "id,text,repost_of\nNA,one,NULL\nNA,two,0\n")
     assert (len({one.id for one in posts}), [one.repost_of for one in posts]) == (2, ["", ""])
 
 
 def test_a_mapping_that_names_no_column_stops_the_run(tmp_path):
     with pytest.raises(MoodwatchError, match="no column 'wen'"):
-        read(tmp_path, table(), fields={"created_at": "wen"})
+        read_file(tmp_path, table(), fields={"created_at": "wen"})
 
 
 GROWING = {
@@ -251,7 +245,9 @@ def test_a_file_read_while_it_is_written_ends_as_if_read_once(tmp_path, scorer, 
 
 @pytest.mark.parametrize("padding", [0, 20_000], ids=["early", "a block ahead of the rest"])
 def test_one_stray_byte_does_not_garble_utf8(tmp_path, padding):
-    posts, _ = read(tmp_path, b"id,text\n1,it\x92s here\n" + b"2,only ascii here\n" * padding + "3,café 😀\n".encode())
+    posts, _ = read_file(
+        tmp_path, b"id,text\n1,it\x92s here\n" + b"2,only ascii here\n" * padding + "3,café 😀\n".encode()
+    )
     assert (posts[0].text, posts[-1].text) == ("it’s here", "café 😀")
 
 
@@ -265,7 +261,7 @@ def test_one_stray_byte_does_not_garble_utf8(tmp_path, padding):
     ],
 )
 def test_older_encodings_are_still_told(tmp_path, text, encoding):
-    assert [one.text for one in read(tmp_path, f"text\n{text}\n{text}\n".encode(encoding))[0]] == [text] * 2
+    assert [one.text for one in read_file(tmp_path, f"text\n{text}\n{text}\n".encode(encoding))[0]] == [text] * 2
 
 
 @pytest.mark.parametrize(
@@ -277,18 +273,18 @@ def test_older_encodings_are_still_told(tmp_path, text, encoding):
     ids=["table", "JSON"],
 )
 def test_no_time_is_invented_in_a_dated_file(tmp_path, content):
-    posts, rejects = read(tmp_path, content)
+    posts, rejects = read_file(tmp_path, content)
     assert ([one.text for one in posts], len(rejects)) == (["dated"], content.count("blank"))
 
 
 def test_a_retry_invents_no_time_either_and_a_wholly_blank_column_is_no_time_column(store, tmp_path):
     store.load([post("dated"), {"text": "blank"}])
     assert (store.retry_rejects(), len(store.rejects())) == (0, 1)
-    assert len(read(tmp_path, "date,text\n,one\n,two\n")[0]) == 2
+    assert len(read_file(tmp_path, "date,text\n,one\n,two\n")[0]) == 2
 
 
 def test_a_brace_does_not_turn_plain_text_into_json(tmp_path):
-    assert len(read(tmp_path, '{"so" they said\nwell\nquite\n', "notes.txt")[0]) == 3
+    assert len(read_file(tmp_path, '{"so" they said\nwell\nquite\n', "notes.txt")[0]) == 3
 
 
 @pytest.mark.parametrize(
@@ -302,7 +298,7 @@ def test_a_brace_does_not_turn_plain_text_into_json(tmp_path):
     ids=["syntax", "number", "nesting", "size"],
 )
 def test_one_odd_item_of_an_array_is_one_reject(tmp_path, odd):
-    posts, rejects = read(tmp_path, f'[{{"text": "a"}}, {odd}, {{"text": "b"}}]')
+    posts, rejects = read_file(tmp_path, f'[{{"text": "a"}}, {odd}, {{"text": "b"}}]')
     assert ([one.text for one in posts], len(rejects)) == (["a", "b"], 1)
 
 
