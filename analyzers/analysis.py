@@ -32,6 +32,9 @@ class Analysis(NamedTuple):
     labels: Array  # indexes into LABELS
     scores: Array  # P(positive) - P(negative), in thousandths; zero when unrated
 
+    def decide(self, posts: Array, logits: Array) -> None:
+        _decide(np.ascontiguousarray(logits, np.float32), posts, self.probabilities, self.labels, self.scores)
+
     def posts_in(self, language: str) -> Array:
         """Those that go to this language's model."""
         is_in = reads_as_english(self.languages) if language == ENGLISH else self.languages == NUMBERS[language]
@@ -71,10 +74,11 @@ class Analyzer:
         verdicts = np.zeros((count, UNRATED), np.int16), np.empty(count, np.uint8), np.zeros(count, np.int16)
         analysis = Analysis(batch, identify(batch, stated_languages), *verdicts)
         analysis.labels.fill(UNRATED)
-        for language, model in self.models.items():
+        is_all_english = reads_as_english(analysis.languages).all()
+        for language in (ENGLISH,) if is_all_english else self.models:
             if len(posts := analysis.posts_in(language)):
                 self.annotator.annotate(part := batch.only(posts), language)
-                _decide(np.ascontiguousarray(model.logits(part), np.float32), posts, *verdicts)
+                analysis.decide(posts, self.models[language].logits(part))
         return analysis
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from streamer.jobs.training import evaluate as evaluate
     from streamer.jobs.training import train as train
     from streamer.monitor import Monitor as Monitor
+    from streamer.rows import Schedule as Schedule
     from streamer.rows import Watch as Watch
     from streamer.scoring.scorer import Scorer as Scorer
     from streamer.sinks.destinations import Destination as Destination
@@ -22,6 +23,7 @@ _MODULES = {
     "Destination": "streamer.sinks.destinations",
     "Monitor": "streamer.monitor",
     "MoodwatchError": "analyzers.errors",
+    "Schedule": "streamer.rows",
     "Scorer": "streamer.scoring.scorer",
     "Watch": "streamer.rows",
     "evaluate": "streamer.jobs.training",

@@ -3,17 +3,17 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from analyzers.errors import MoodwatchError
 from analyzers.series.changes import DEFAULT_FALSE_ALARMS
-from streamer.rows import Watch
+from streamer.rows import Schedule, Watch
 from streamer.sinks.destinations import Destination
 
-BUILT_IN_MODELS = ("default", "lexicon", "nb")
+NOT_PATHS = ("default", "lexicon", "nb", "none")
 
 
 class WatchTable(Struct, forbid_unknown_fields=True):
@@ -24,6 +24,7 @@ class WatchTable(Struct, forbid_unknown_fields=True):
     kinds: tuple[str, ...] = ()
     direction: str = ""
     severity: str = "low"
+    names: tuple[str, ...] = ()
 
 
 class TargetTable(Struct, forbid_unknown_fields=True):
@@ -33,12 +34,22 @@ class TargetTable(Struct, forbid_unknown_fields=True):
     kinds: tuple[str, ...] = ()
     direction: str = ""
     severity: str = "low"
+    alerts: bool = True
+
+
+class ReportTable(Struct, forbid_unknown_fields=True):
+    target: str
+    every: Literal["day", "week"] = "week"
+    query: str = ""
+    hour: int = 8
+    tz: str | None = None
 
 
 class Config(Struct, forbid_unknown_fields=True):
     db: str | None = None
     model: str | list[str] | None = None
     lexicon: str | None = None
+    second_opinion: bool | None = None
     tz: str | None = None
     date_order: str | None = None
     encoding: str | None = None
@@ -59,6 +70,7 @@ class Config(Struct, forbid_unknown_fields=True):
     kafka: dict[str, Any] = {}
     watches: dict[str, WatchTable | str] = {}
     targets: dict[str, TargetTable | str] = {}
+    reports: dict[str, ReportTable] = {}
 
     @classmethod
     def read(cls, path: Path) -> "Config":
@@ -69,7 +81,11 @@ class Config(Struct, forbid_unknown_fields=True):
             raise MoodwatchError(f"{path}: {error}") from None
 
         def beside(name: str) -> str:
-            return name if "://" in name or name in BUILT_IN_MODELS else str(path.parent / Path(name).expanduser())
+            return (
+                name
+                if "://" in name or name in NOT_PATHS or name.startswith("hf:")
+                else str(path.parent / Path(name).expanduser())
+            )
 
         config.db, config.lexicon = config.db and beside(config.db), config.lexicon and beside(config.lexicon)
         config.model = config.model and [
@@ -96,6 +112,12 @@ class Config(Struct, forbid_unknown_fields=True):
             if table.muted is None:
                 tables[name] = msgspec.structs.replace(table, muted=mutes.get(name, ()))
         return [Watch(name, **msgspec.structs.asdict(table)) for name, table in tables.items()]
+
+    def schedules(self) -> list[Schedule]:
+        return [
+            Schedule(name, table.target, table.every, table.query, table.hour, table.tz or self.tz or "UTC")
+            for name, table in self.reports.items()
+        ]
 
     def destinations(self) -> list[Destination]:
         return [

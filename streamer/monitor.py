@@ -6,6 +6,7 @@ Most modules are imported on first use, since they load numba and a command shou
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, timedelta
+from functools import reduce
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -13,11 +14,12 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from msgspec import structs
 
 from analyzers.errors import MoodwatchError, UsageError
-from analyzers.series.columns import LABELS
+from analyzers.learning import DEFAULT_FEATURES
+from analyzers.series.columns import LABELS, UNRATED
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, Page, checked_limit
 from streamer.model.ranges import END_OF_TIME, When, Window, seconds_of, span_of
-from streamer.queries.parsing import note_unknown_fields, parse_query
+from streamer.queries.parsing import both, note_unknown_fields, parse_query
 from streamer.queries.timeline import Timeline
 from streamer.store import alerts, counters, fields, mood, open_store, outbox, pauses, rejects, watches
 from streamer.store import sources as stored_sources
@@ -27,13 +29,8 @@ if TYPE_CHECKING:
     from streamer.ingest.sources import SourceSettings
     from streamer.jobs.runner import Job
     from streamer.scoring.scorer import Scorer
+    from streamer.scoring.user_lexicon import Lexicon
     from streamer.sinks.destinations import Notify
-
-
-def _or_default(scorer: "Scorer | None") -> "Scorer":
-    from streamer.scoring.scorer import Scorer
-
-    return scorer or Scorer()
 
 
 class Monitor:
@@ -59,12 +56,24 @@ class Monitor:
 
     # Running
 
+    def scorer(self, *models: str | Path, lexicon: "Lexicon" = None, second_opinion: bool = False) -> "Scorer":
+        """The models and lexicon that the store was last scored with, which every call uses unless given a `scorer`.
+
+        The arguments are those of `Scorer`. Any `models` replace the store's, and a `lexicon` replaces its lexicon.
+        """
+        from streamer.queries.scorers import scorer_with, stored_setup
+
+        scorer = scorer_with(stored_setup(self.db).with_given(*models, lexicon=lexicon, second_opinion=second_opinion))
+        scorer.load()
+        return scorer
+
     def run(
         self,
         *sources: str | Path,
         scorer: "Scorer | None" = None,
         notify: "Notify" = (),
         dashboard_url: str | None = None,
+        reports: Sequence[rows.Schedule] = (),
         sink: str | None = None,
         keep: timedelta | str | None = None,
         track: bool = True,
@@ -78,7 +87,7 @@ class Monitor:
         It ends when files are read and topics are caught up; with `follow`, topics are read on, as live feeds always
         are. Setting `stop` or pressing Ctrl-C ends it after the batches in hand. If a job cannot finish, the posts
         are stored all the same and `MoodwatchError` is raised. `sink` is a `kafka://` topic for the scored posts.
-        With a `dashboard_url`, messages link to their alerts' pages.
+        With a `dashboard_url`, messages link to their alerts' pages. Each of `reports` goes to one of `notify`.
 
         The other keywords are the options of `moodwatch run`: `fields`, `keep_fields`, `drop_fields`, `date_order`,
         `tz`, `encoding` and `plain_text` for reading, and `kafka`, `group`, `start` and `schema_registry` for topics.
@@ -89,12 +98,12 @@ class Monitor:
         from streamer.ingest.workers import Assignment, extra_workers
         from streamer.jobs.runner import JobRunner
 
-        scorer, stop = _or_default(scorer), stop or Event()
+        scorer, stop = scorer or self.scorer(), stop or Event()
         opened = open_sources(sources, settings, counters.consumer_group(self.db))
         if sink in sources:
             raise UsageError("the sink is also a source, so its posts would go round for ever")
         jobs = self._tracking_jobs(keep, terms=track)
-        jobs += self._sending_jobs(notify, dashboard_url, sink, settings.get("kafka") or {})
+        jobs += self._sending_jobs(notify, dashboard_url, reports, sink, settings.get("kafka") or {})
         pipeline = Pipeline(self.db, scorer, stop, on_progress)
         assignment = Assignment(self._address, scorer, list(map(str, sources)), settings)
         with JobRunner(self.db, jobs, stop).running(), extra_workers(workers - 1, assignment, stop) as others:
@@ -110,7 +119,12 @@ class Monitor:
             stop.wait(None if follow else 0)
 
     def _sending_jobs(
-        self, notify: "Notify", dashboard_url: str | None, sink: str | None, kafka: Mapping[str, Any]
+        self,
+        notify: "Notify",
+        dashboard_url: str | None,
+        reports: Sequence[rows.Schedule],
+        sink: str | None,
+        kafka: Mapping[str, Any],
     ) -> "list[Job]":
         from streamer.jobs.alerts import AlertJob
         from streamer.jobs.delivery import DeliveryJob
@@ -118,7 +132,12 @@ class Monitor:
 
         destinations = list({one.name: one for one in destinations_of(notify, kafka)}.values())
         link = checked_dashboard_url(dashboard_url)
-        jobs = [AlertJob(self.db, destinations), *(DeliveryJob(self.db, one, link) for one in destinations)]
+        alerted = [one for one in destinations if one.takes_alerts]
+        jobs = [AlertJob(self.db, alerted), *(DeliveryJob(self.db, one, link) for one in alerted)]
+        if reports:
+            from streamer.jobs.reports import ReportJob, destination_of
+
+            jobs += [ReportJob(self.db, one, destination_of(one, destinations), link) for one in reports]
         if sink:
             from streamer.jobs.sink import SinkJob
 
@@ -153,15 +172,26 @@ class Monitor:
         until: When = None,
         tz: str = "UTC",
         label: str | None = None,
+        sort: str = "newest",
+        fold: bool = False,
         limit: int | None = None,
         offset: int = 0,
     ) -> Iterator[rows.PostRow]:
-        """The posts that match a query, newest first. They are fetched as you iterate."""
+        """The posts that match a query. They are fetched as you iterate.
+
+        `sort` is newest, oldest, negative, positive, reposted, unsure, or a field, with its highest values first unless
+        it is written `FIELD:asc`. With `fold`, copies of one text are one `FoldedPost`, as they always are for
+        reposted and unsure.
+        """
+        from streamer.queries.orders import sorted_posts
         from streamer.queries.posts import search
 
         if label not in (None, *LABELS):
             raise MoodwatchError(f"labels are {', '.join(LABELS)}, not {label!r:.30}")
-        return search(self.db, parse_query(self.db, query), Window.of(since, until, tz), Page(limit, offset), label)
+        parsed, window, page = parse_query(self.db, query), Window.of(since, until, tz), Page(limit, offset)
+        if sort == "newest" and not fold:
+            return search(self.db, parsed, window, page, label)
+        return sorted_posts(self.db, parsed, window, page, label, sort, fold=fold)
 
     def export(
         self,
@@ -229,6 +259,87 @@ class Monitor:
 
         with self.db.reading():
             return author(self.db, name)
+
+    # An analyst's questions
+
+    def themes(
+        self,
+        query: str = "",
+        *,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        limit: int = DEFAULT_LIMITS["themes"],
+    ) -> list[rows.Theme]:
+        """What the matching posts are about, largest first. Each theme has a query that gives exactly its posts."""
+        from streamer.queries.themes import themes
+
+        with self.db.reading():
+            return themes(self.db, query, Window.of(since, until, tz), checked_limit(limit))
+
+    def compare(
+        self,
+        *queries: str,
+        field: str | None = None,
+        watches: bool = False,
+        by: rows.Period | None = None,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        limit: int = DEFAULT_LIMITS["compare"],
+    ) -> list[rows.Comparison]:
+        """Queries side by side, and with `by` over time.
+
+        With a `field` it compares that field's `limit` commonest values, and with `watches` the watches. Either is
+        among the posts that match all the queries.
+        """
+        from streamer.queries import comparisons
+
+        if bool(field) + watches > 1 or not (queries or field or watches):
+            raise UsageError("compare some queries, the values of a --field, or the --watches")
+        window, among = Window.of(since, until, tz), reduce(both, queries, "")
+        with self.db.reading():
+            if field:
+                return comparisons.compare_field(self.db, field, among, window, by, checked_limit(limit))
+            if watches:
+                return comparisons.compare_watches(self.db, among, window, by)
+            return comparisons.compare_queries(self.db, {query or "all": query for query in queries}, window, by)
+
+    def authors(
+        self,
+        query: str = "",
+        *,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        limit: int = DEFAULT_LIMITS["authors"],
+    ) -> list[rows.TopAuthor]:
+        """Who wrote most of the matching posts, with their mood, their reach and the accounts that move with them."""
+        from streamer.queries.authors import top_authors
+
+        with self.db.reading():
+            return top_authors(self.db, parse_query(self.db, query), Window.of(since, until, tz), checked_limit(limit))
+
+    def report(
+        self,
+        query: str = "",
+        *,
+        output: str | Path | None = None,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+    ) -> rows.Report:
+        """What changed in a range, and why. With `output`, it is also written as one page, to a .html or .md file."""
+        from streamer.queries.reports import report
+        from streamer.sinks.reports import rendered
+
+        if output and Path(output).suffix.lower() not in (".html", ".md"):
+            raise UsageError(f"a report is a .html or .md file, not {Path(output).name}")
+        with self.db.reading():
+            made = report(self.db, query, Window.of(since, until, tz), tz)
+        if output:
+            Path(output).write_text(rendered(made, Path(output).suffix[1:].lower()), encoding="utf-8")
+        return made
 
     # Terms
 
@@ -336,8 +447,8 @@ class Monitor:
         if unknown := changes.keys() - set(rows.Watch.__struct_fields__[1:]):
             raise UsageError(f"a watch has no setting {min(unknown)}")
         changes = {field: tuple(value) if isinstance(value, list) else value for field, value in changes.items()}
-        self.add_watches(edited := structs.replace(self.watch(name), **changes))
-        return edited
+        self.add_watches(structs.replace(self.watch(name), **changes))
+        return self.watch(name)
 
     def snooze(self, span: timedelta | str | None, *, watch: str | None = None, target: str | None = None) -> None:
         """Sends no new alert of a watch, or nothing to a target, for a span such as `2h`. None ends the snooze.
@@ -409,13 +520,42 @@ class Monitor:
         from streamer.ingest.formats.records import ReadOptions
         from streamer.jobs.maintenance import retry_rejects
 
-        return retry_rejects(self.db, _or_default(scorer), ReadOptions.of(reading))
+        return retry_rejects(self.db, scorer or self.scorer(), ReadOptions.of(reading))
 
     def rescore(self, scorer: "Scorer | None" = None, *, on_progress: Callable[[int], None] = lambda _: None) -> int:
         """Scores the stored posts again, and returns how many. Past alerts are worked out anew, and none is sent."""
         from streamer.jobs.rescoring import rescore
 
-        return rescore(self.db, _or_default(scorer), on_progress)
+        return rescore(self.db, scorer or self.scorer(), on_progress)
+
+    def correct(self, post_id: str, label: str) -> rows.PostRow:
+        """Sets a post's label for good, with a score of -1, 0 or 1. Rollups follow, and `rescore` leaves it."""
+        from streamer.jobs.maintenance import correct
+
+        if label not in LABELS[:UNRATED]:
+            raise UsageError(f"a label is negative, neutral or positive, not {label!r:.30}")
+        correct(self.db, post_id, label)
+        return self.post(post_id)
+
+    def train_on_corrections(
+        self,
+        output: str | Path,
+        file: str | Path | None = None,
+        *,
+        features: int = DEFAULT_FEATURES,
+        lexicon: "Lexicon" = None,
+        **reading: "Unpack[ReadSettings]",
+    ) -> list[rows.Evaluation]:
+        """Adapts the default model to the corrected English posts, and to those of a labelled `file` if one is given.
+
+        Returns how the default and the adapted model do on posts that were held out from it.
+        """
+        from streamer.ingest.formats.records import ReadOptions
+        from streamer.ingest.labelled import read_labelled
+        from streamer.jobs.training import train_on_corrections
+
+        more = read_labelled(str(file), ReadOptions.of(reading)) if file else None
+        return train_on_corrections(self.db, Path(output), more, features, lexicon)
 
     def forget(self, author: str) -> int:
         """Erases an author's posts everywhere, and returns how many. Reading them again does not bring them back."""

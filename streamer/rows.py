@@ -62,6 +62,7 @@ class Explanation(Score):
     sentences: list[Sentence]
     targets: list[Opinion]
     parts: dict[str, float]  # the scores of the lexicon and of naive Bayes alone
+    scored_by: str | None = None  # if it is a Hugging Face model, the weights are still those of the fast one
 
 
 class Evaluation(Struct):
@@ -89,7 +90,12 @@ class PostRow(Struct):
     repost_of: str | None
     source: str | None = None  # its file's name, topic or feed; unknown for a post of store format 1
     url: str | None = None
+    scored_by: str | None = None  # a model, or `correction`
     fields: dict[str, str | int | float | bool] = {}
+
+
+class FoldedPost(PostRow):
+    copies: int = 1  # matching posts with this text, itself and reposts included
 
 
 class Mood(Struct):
@@ -151,6 +157,47 @@ class Target(Struct):
     sampled: float  # the share of the matching posts that was read
 
 
+class Theme(Struct):
+    """A change is against the period before, and None if the feed does not cover one."""
+
+    theme: str
+    query: str  # gives exactly its posts
+    posts: int
+    share: float  # of the posts that were asked about; a post can have several themes
+    mean: float | None
+    posts_change: float | None  # 0.5 is half as many again
+    mean_change: float | None
+    examples: list[PostRow]
+
+
+class Comparison(Struct):
+    name: str
+    query: str
+    start: datetime | None  # of its period, if the comparison is over time
+    posts: int
+    share: float  # of voice: of the posts of all that are compared
+    mean: float | None
+    low: float | None  # the mean's 95% interval, with copies of a text counted once
+    high: float | None
+    negative: int
+    neutral: int
+    positive: int
+    unrated: int
+    posts_change: float | None  # as in a theme
+    mean_change: float | None
+    words: list[str]  # that set it apart from the others
+
+
+class TopAuthor(Struct):
+    author: str
+    posts: int
+    share: float
+    mean: float | None
+    followers: int | None  # the most that their posts' fields have shown
+    reposted: int  # reposts of theirs that the store has in the range
+    together: list[str]  # accounts that post the same texts, or at the same moments
+
+
 class Related(Struct):
     term: str
     similarity: float
@@ -184,6 +231,7 @@ class Watch(Struct, frozen=True):
     kinds: tuple[str, ...] = ()  # none means all
     direction: str = ""  # up, down, or both if empty
     severity: str = "low"  # the least
+    names: tuple[str, ...] = ()  # of the one thing that it is about; with no query, it follows the posts that have any
 
 
 EVERYTHING = Watch("all", "")
@@ -243,6 +291,7 @@ class Alert(Struct):
     peak: float = 0  # the furthest that `after` has gone
     campaign_text: str | None = None  # that many accounts posted or reposted
     campaign_accounts: int = 0
+    themes: list[str] = []  # that grew
 
 
 class AuthorChange(Struct):
@@ -273,6 +322,35 @@ class Preview(Struct):
     related: list[str]
     examples: list[PostRow]
     unknown_fields: list[str] = []  # that it asks for and no post has had
+
+
+class Report(Struct):
+    title: str
+    query: str
+    since: datetime
+    until: datetime
+    tz: str
+    summary: list[str]  # what changed, in sentences
+    by: Period
+    mood: list[Mood]
+    incidents: list[list[Alert]]  # the main one first, each led by its most telling alert
+    more_incidents: int  # that are not listed
+    themes: list[Theme]
+    watches: list[Comparison]
+    rising: list[Rising]
+    critical: list[PostRow]
+    praising: list[PostRow]
+
+
+class Schedule(Struct, frozen=True):
+    """A report of each whole day, or of each week from Monday, which is sent at an hour of the day after."""
+
+    name: str
+    target: str  # the name of a destination
+    every: Literal["day", "week"] = "week"
+    query: str = ""
+    hour: int = 8
+    tz: str = "UTC"
 
 
 class Reject(Struct):

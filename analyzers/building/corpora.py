@@ -1,12 +1,15 @@
-"""Readers for the public data that the shipped models learn from."""
+"""Readers for what the shipped models learn from: public data, and our own model-labelled examples."""
 
 import gzip
 import json
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
 LABELS = ("negative", "neutral", "positive")
 LABELLED_SETS = ("tweeteval", "kaggle", "goemotions", "yelp", "dynasent")
+EXAMPLES = Path(__file__).with_name("examples")
+HELD_BACK_ONE_IN = 8
 
 
 class Word(NamedTuple):
@@ -18,6 +21,23 @@ class Word(NamedTuple):
 class Sentence(NamedTuple):
     text: str
     words: list[Word]
+
+
+class Example(NamedTuple):
+    kind: str  # its file's name, which for another language is its code
+    text: str
+    label: int
+
+
+def examples(folder: str = "", *, held_back: bool = False) -> list[Example]:
+    """Lines are held back in runs of six, since near misses of one post stand together."""
+    found = []
+    for path in sorted((EXAMPLES / folder).glob("*.tsv")):
+        for number, line in enumerate(path.read_text(encoding="utf-8").splitlines()):
+            label, text = line.split("\t")
+            if (zlib.crc32(f"{path.stem} {number // 6}".encode()) % HELD_BACK_ONE_IN == 0) == held_back:
+                found.append(Example(path.stem, text, LABELS.index(label)))
+    return found
 
 
 def sentiment_set(data: Path, name: str, split: str = "train") -> tuple[list[str], list[int]]:

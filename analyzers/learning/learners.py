@@ -141,8 +141,9 @@ def train(batch: Batch, labels: Array, learner: str, most_features: int = MOST_F
 
 def adapt(base: Model, batch: Batch, labels: Array, most_features: int = MOST_FEATURES) -> Adapted:
     lesson = Lesson.of(batch, labels, most_features)
-    # A class that the examples lack is left as the base has it.
-    weights, bias = _maxent(lesson, base.logits(batch) + IMPOSSIBLE * (lesson.sizes() == 0))
+    # A class that the examples lack is not learned to be rare: only a word that tells the others apart lowers it.
+    weights, bias = _maxent(lesson, base.logits(batch) + IMPOSSIBLE * (is_lacking := lesson.sizes() == 0))
+    weights[:, is_lacking] = weights[:, ~is_lacking].min(axis=1, keepdims=True)
     return Adapted(base, LinearModel(lesson.vocabulary, weights.astype("f4"), bias.astype("f4")))
 
 

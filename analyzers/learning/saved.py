@@ -1,5 +1,6 @@
 """Model files: numpy archives of plain arrays and a JSON header. Loading one runs no code from it."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -50,22 +51,20 @@ def read_header(path: Path) -> dict[str, Any]:
         return {}
 
 
-def load_model(path: Path) -> tuple[str, Model]:
-    """Its language, and the model."""
-    if not path.is_file():
-        raise MoodwatchError(f"there is no model {path}; use default, lexicon, nb, or a file from `moodwatch train`")
+def load_model(name: str, content: bytes) -> tuple[str, Model]:
+    """A file's language, and its model."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL:
                 raise ValueError("it is too large")
-        with np.load(path, allow_pickle=False) as archive:
+        with np.load(io.BytesIO(content), allow_pickle=False) as archive:
             arrays = dict(archive)
         header = json.loads(unpacked(arrays.pop("header"))[0])
         if header["format"] > FORMAT:
-            raise MoodwatchError(f"{path} was trained by a newer moodwatch; upgrade moodwatch")
+            raise MoodwatchError(f"{name} was trained by a newer moodwatch; upgrade moodwatch")
         return str(header["language"]), _model(header, arrays)
     except _DAMAGE as error:
-        raise MoodwatchError(f"{path} is damaged, or is not a moodwatch model ({error}); train it again") from None
+        raise MoodwatchError(f"{name} is damaged, or is not a moodwatch model ({error}); train it again") from None
 
 
 def _model(header: dict[str, Any], arrays: dict[str, Array]) -> Model:

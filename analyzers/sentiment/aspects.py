@@ -1,8 +1,8 @@
 """Aspects, which are what opinions are about: the nouns nearest to it through the dependencies, within its clause."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,10 +12,11 @@ from analyzers import models
 from analyzers.analysis import Model
 from analyzers.arrays import softmax
 from analyzers.sentiment.lexicon import NEGATED
+from analyzers.syntax.chunker import CHUNKS
 from analyzers.syntax.cky import Chart
 from analyzers.syntax.lemmas import lemma
 from analyzers.syntax.names import find_names
-from analyzers.syntax.parser import ROOT, Sentence, parser, sentences
+from analyzers.syntax.parser import ROOT, Sentence, heads_by_chunks, parser, sentences
 from analyzers.text.tokens import Batch
 
 FARTHEST = 3  # links from an opinion to its aspect
@@ -37,6 +38,11 @@ class Aspect(NamedTuple):
 @cache
 def _not_aspects() -> frozenset[str]:
     return frozenset(word for words in models.word_lists("not_aspects").values() for word in words)
+
+
+@lru_cache(maxsize=50_000)
+def _can_be_aspect(noun: str) -> bool:
+    return len(noun) > 1 and _not_aspects().isdisjoint((noun, lemma(noun, "NNS")))
 
 
 def _clause_starts(sentence: Sentence, valences: list[float]) -> list[int]:
@@ -69,11 +75,7 @@ def _noun_phrases(sentence: Sentence, cased: list[str]) -> dict[int, int]:
     for first, last in find_names(cased, sentence.tags):
         if not is_noun[last + 1]:
             phrases = {end: start for end, start in phrases.items() if not first <= end <= last} | {last: first}
-    return {
-        last: first
-        for last, first in sorted(phrases.items())
-        if lemma(sentence.words[last], sentence.tags[last]) not in _not_aspects() and len(sentence.words[last]) > 1
-    }
+    return {last: first for last, first in sorted(phrases.items()) if _can_be_aspect(sentence.words[last])}
 
 
 def _attached(
@@ -95,21 +97,34 @@ def _attached(
     return []
 
 
-def _candidates(batch: Batch, texts: list[str]) -> Iterator[tuple[Aspect, range, range]]:
+def _heads_finder(batch: Batch, *, deep: bool) -> Callable[[Sentence], list[int]]:
+    """Through the parser, or from the chunks that scoring has already found."""
+    if deep:
+        chart = Chart(parser().grammar)
+        return lambda sentence: parser().parse(chart, sentence.words, sentence.tags).heads
+    kinds, opens = batch.annotations.chunk.tolist(), batch.annotations.opens_chunk.tolist()
+
+    def heads(sentence: Sentence) -> list[int]:
+        numbers = sentence.numbers
+        firsts = [place for place, i in enumerate(numbers) if not place or opens[i] or not kinds[i]]
+        spans = pairwise([*firsts, len(numbers)])
+        return heads_by_chunks([(CHUNKS[kinds[numbers[first]]], first, end - 1) for first, end in spans], len(numbers))
+
+    return heads
+
+
+def _candidates(batch: Batch, texts: list[str], *, deep: bool) -> Iterator[tuple[Aspect, range, range]]:
     """Each noun phrase, scored by its opinion words alone, with the tokens of its clause and of its sentence."""
-    chart, all_valences, rules = (
-        Chart(parser().grammar),
-        batch.annotations.valence.tolist(),
-        batch.annotations.rules.tolist(),
-    )
+    all_valences, rules = batch.annotations.valence.tolist(), batch.annotations.rules.tolist()
+    heads_of = _heads_finder(batch, deep=deep)
     starts, ends = batch.tokens.start.tolist(), batch.tokens.end.tolist()
-    for sentence in sentences(batch):
+    for sentence in sentences(batch, corrected=deep):
         numbers, words, text = sentence.numbers, sentence.words, texts[sentence.post]
         offset = starts[batch.starts[sentence.post]] - (len(text) - len(text.lstrip()))
         if not (nouns := _noun_phrases(sentence, [text[starts[i] - offset : ends[i] - offset] for i in numbers])):
             continue
         valences = [all_valences[i] for i in numbers]
-        heads = parser().parse(chart, words, sentence.tags).heads if any(valences) else []
+        heads = heads_of(sentence) if any(valences) else []
         links: list[list[int]] = [[head] if head != ROOT else [] for head in heads]
         for word, head in enumerate(heads):
             if head != ROOT:
@@ -141,9 +156,12 @@ def _candidates(batch: Batch, texts: list[str]) -> Iterator[tuple[Aspect, range,
                 )
 
 
-def find_aspects(batch: Batch, texts: list[str], model: Model) -> list[Aspect]:
-    """The noun phrases that are praised or blamed. `texts` are those of the batch's posts, which are English."""
-    if not (found := list(_candidates(batch, texts))):
+def find_aspects(batch: Batch, texts: list[str], model: Model, *, deep: bool = True) -> list[Aspect]:
+    """The noun phrases that are praised or blamed. `texts` are those of the batch's posts, which are English.
+
+    Unless it is `deep`, no sentence is parsed, which is several times quicker.
+    """
+    if not (found := list(_candidates(batch, texts, deep=deep))):
         return []
     aspects, *contexts = zip(*found, strict=True)
     scores = WORD_WEIGHT * np.array([aspect.score for aspect in aspects])

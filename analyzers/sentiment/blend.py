@@ -1,4 +1,4 @@
-"""The default model: a maximum-entropy layer over the lexicon, naive Bayes and word windows."""
+"""The default English model: the network, over words and over what the lexicon and naive Bayes make of them."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 
 from analyzers import models
-from analyzers.arrays import Array
+from analyzers.arrays import Array, ranges
 from analyzers.compiled import fixed_kernel, step
 from analyzers.sentiment.features import WORDS, Features
-from analyzers.sentiment.lexicon import summed_valence
+from analyzers.sentiment.lexicon import CONTEXTS, summed_valence
 from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary, summed_weights
-from analyzers.sentiment.windows import CHANNELS, SCALE, Windows
+from analyzers.sentiment.network import UNKNOWN_WORD, Network, Reading
+from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import Batch
 
 VOTES = 1 + CLASSES
 VOTE_LIMIT = 3.0  # a raw vote of this size counts as half of the largest possible
-WEIGHT_UNIT = 1 / 2048
+VALENCE_STEPS = 9
+CUES = VALENCE_STEPS * CONTEXTS
 
 
 @cache
@@ -34,70 +36,60 @@ def saturated(raw: Any) -> Any:
 _saturated = step(saturated)
 
 
+def rows_by_word(keys: Array) -> Array:
+    return word_model().by_row(keys, np.arange(len(keys)), UNKNOWN_WORD, "i4")
+
+
+def rows_and_cues(rows: Array, batch: Batch) -> tuple[Array, Array]:
+    """Each token's row, from `rows_by_word`, and its cue: what the lexicon made of its context and valence."""
+    found = np.empty(batch.size, np.int32), np.empty(batch.size, np.uint8)
+    _look_up(rows, batch, *found)
+    return found
+
+
 @dataclass
 class Blend:
     bayes: LinearModel
-    windows: Windows
-    channel_weights: Array  # [class, channel], in whole WEIGHT_UNITs
-    vote_weights: Array  # [class, vote]
-    bias: Array
+    rows: Array
+    network: Network
 
     @classmethod
     @cache
     def load(cls) -> "Blend":
         arrays = models.load("blend")
-        windows = Windows.folded(*(arrays[name] for name in ("keys", "vectors", "convolution", "cues")))
-        channels, voters = np.split(arrays["weights"], [CHANNELS], axis=1)
-        return cls(
-            shipped_bayes(), windows, (channels / WEIGHT_UNIT).round().astype(np.int16), voters.copy(), arrays["bias"]
-        )
+        return cls(shipped_bayes(), rows_by_word(arrays["keys"]), Network.folded(arrays))
 
     def logits(self, batch: Batch) -> Array:
-        logits = np.empty((len(batch.starts), CLASSES), np.float32)
-        bayes = (self.bayes.vocabulary.features(batch), self.bayes.weights, self.bayes.bias)
-        _combine(batch, bayes, self.windows.pooled(batch), self.channel_weights, self.vote_weights, self.bias, logits)
-        return logits
+        return self.network.logits(batch, self._reading(batch))
 
     def token_weights(self, batch: Batch) -> Array:
-        """Each token's share of the positive logit less the negative. With the bias, they add up to it."""
-        channels = (self.channel_weights[2] - self.channel_weights[0].astype(float)) * WEIGHT_UNIT / SCALE
-        features = self.bayes.vocabulary.features(batch)
-        votes = np.zeros((batch.size, VOTES))
-        weights = np.zeros(batch.size)
+        """Each token's share of the positive logit less the negative. With the network's bias, they add up to it."""
+        weights, slopes = self.network.shares(batch, self._reading(batch))
+        features, votes = self.bayes.vocabulary.features(batch), np.zeros((batch.size, VOTES))
         votes[:, 0] = batch.annotations.valence
         np.add.at(votes[:, 1:], features.origins, self.bayes.weights[features.values])
-        rows, _ = self.windows.inputs(batch)
-        posts = np.split(self.windows.activations(batch), np.cumsum(batch.ends - batch.starts))
-        for first, last, activations in zip(batch.starts, batch.ends, posts, strict=False):
-            if last > first:
-                raw = votes[first:last]
-                weights[first:last] = (
-                    raw / (np.abs(raw.sum(axis=0)) + VOTE_LIMIT) @ (self.vote_weights[2] - self.vote_weights[0])
-                )
-                places, parts = self.windows.shares(rows[first:last], activations)
-                np.add.at(weights, first + places, parts * channels)
+        numbers, posts = ranges(batch.starts, batch.ends), np.repeat(np.arange(len(slopes)), batch.ends - batch.starts)
+        np.add.at(totals := np.zeros(slopes.shape), posts, votes[numbers])
+        weights[numbers] += (votes[numbers] * (slopes / (np.abs(totals) + VOTE_LIMIT))[posts]).sum(axis=1)
         return weights
+
+    def _reading(self, batch: Batch) -> Reading:
+        votes = np.empty((len(batch.starts), VOTES), np.float32)
+        _vote(batch, (self.bayes.vocabulary.features(batch), self.bayes.weights, self.bayes.bias), votes)
+        return Reading(*rows_and_cues(self.rows, batch), votes)
 
 
 @fixed_kernel
-def _combine(
-    batch: Batch,
-    bayes: tuple[Features, Array, Array],
-    pooled: Array,
-    channel_weights: Array,
-    vote_weights: Array,
-    bias: Array,
-    logits: Array,
-) -> None:
-    """Not a matrix product: BLAS rounds differently by batch size, and a post's score must not depend on its batch."""
-    for post in range(len(logits)):
+def _look_up(row_of_word: Array, batch: Batch, rows: Array, cues: Array) -> None:
+    annotations = batch.annotations
+    for i in range(len(rows)):
+        valence = int(min(max(annotations.valence[i] + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
+        rows[i], cues[i] = row_of_word[annotations.sense[i]], valence * CONTEXTS + annotations.rules[i] % CONTEXTS
+
+
+@fixed_kernel
+def _vote(batch: Batch, bayes: tuple[Features, Array, Array], votes: Array) -> None:
+    for post in range(len(votes)):
         negative, neutral, positive = summed_weights(*bayes, post)
-        votes = _saturated(summed_valence(batch, post)), _saturated(negative), _saturated(neutral), _saturated(positive)
-        for label in range(CLASSES):
-            total = np.int32(0)
-            for channel in range(CHANNELS):
-                total = np.int32(total + pooled[post, channel] * channel_weights[label, channel])
-            logit = bias[label] + total * (WEIGHT_UNIT / SCALE)
-            for vote in range(VOTES):
-                logit += votes[vote] * vote_weights[label, vote]
-            logits[post, label] = logit
+        votes[post, 0], votes[post, 1] = _saturated(summed_valence(batch, post)), _saturated(negative)
+        votes[post, 2], votes[post, 3] = _saturated(neutral), _saturated(positive)

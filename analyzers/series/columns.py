@@ -15,8 +15,17 @@ RATING = np.dtype([("time", "<u4"), ("score", "<i2"), ("label", "u1"), ("repost"
 # Which post it is: its row in the store, hashes of its text and author, its language, and whether it lists tickers.
 IDENTITY = np.dtype([("seq", "<i8"), ("text_key", "<i8"), ("author", "<i8"), ("language", "S3"), ("is_list", "?")])
 # A watch's minute: its posts, speakers and voices, and the sum of the voices' scores and of their squares.
+# Voices that are not English have a further row for each language, so a minute may have several.
 TALLY = np.dtype(
-    [("minute", "<i4"), ("posts", "<i4"), ("speakers", "<i4"), ("voices", "<i4"), ("score", "<i8"), ("square", "<i8")]
+    [
+        ("minute", "<i4"),
+        ("posts", "<i4"),
+        ("speakers", "<i4"),
+        ("voices", "<i4"),
+        ("score", "<i8"),
+        ("square", "<i8"),
+        ("language", "S4"),
+    ]
 )
 NO_AUTHOR = 0
 ABSENT = 255  # the label of a post that is in a segment's index but not in the store

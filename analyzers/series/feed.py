@@ -8,6 +8,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.series.baseline import STEP_MINUTES, STEPS_A_DAY, Baseline
 from analyzers.series.changes import MINUTES_A_DAY
+from analyzers.series.languages import merged
 
 OUTAGE_MINUTES = 25  # with posts, that a gap would have had at the feed's mean rate; chance leaves no such gap
 
@@ -16,7 +17,7 @@ class Feed:
     """A tally up to the minute `until`, and a grid of steps over its whole days, which its watches share."""
 
     def __init__(self, tally: Array, until: int) -> None:
-        self.rows, self.until = tally[: tally["minute"].searchsorted(until)], until
+        self.rows, self.until = merged(tally[: tally["minute"].searchsorted(until)]), until
         self.minutes = self.rows["minute"].astype(np.int64)
         self.first = int(self.minutes[0]) if len(self.rows) else until
         self.origin = self.first - self.first % MINUTES_A_DAY

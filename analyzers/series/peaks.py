@@ -5,11 +5,12 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.series.changes import Change
 from analyzers.series.columns import SCORE_UNIT
+from analyzers.series.languages import merged
 
 
 def peak_of(change: Change, measure: str, tally: Array, until: int) -> float:
     """In the change's own unit. Each figure rests on at least as many minutes as the evidence for it did."""
-    rows = tally[slice(*tally["minute"].searchsorted([change.started, min(change.ended or until, until)]))]
+    rows = merged(tally[slice(*tally["minute"].searchsorted([change.started, min(change.ended or until, until)]))])
     minutes = rows["minute"]
     if measure == "mood":
         levels = rows["score"].cumsum() / rows["voices"].cumsum().clip(1) / SCORE_UNIT

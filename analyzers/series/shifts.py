@@ -13,6 +13,7 @@ from analyzers.arrays import Array
 from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
 from analyzers.series.columns import SCORE_UNIT
 from analyzers.series.feed import Feed
+from analyzers.series.languages import levelled
 from analyzers.series.rhythm import learn_rhythm, trailing_sums
 from analyzers.series.shift_scan import FEWEST_VOICES, RunningTotals, first_shift, recovery
 
@@ -44,6 +45,7 @@ class MoodDetector:
     def __init__(self, tally: Array, feed: Feed, false_alarms: float, breaks: Sequence[int] = ()) -> None:
         """`breaks` are minutes at which the model changed. No comparison reaches across one."""
         self._breaks, self._feed, self._until = breaks, feed, feed.until
+        self._own, tally = Feed(tally, feed.until), levelled(tally)
         self._rows = tally[(tally["voices"] > 0) & (tally["minute"] < feed.until)]
         self._minutes = minutes = self._rows["minute"].astype(np.int64)
         first_day = minutes[0] // MINUTES_A_DAY if len(minutes) else 0
@@ -103,8 +105,8 @@ class MoodDetector:
 
     def _rest(self, column: str) -> Array:
         """The running total of the feed's other posts, through each row."""
-        through = self._feed.total_before(np.append(self._minutes[:1], self._minutes + 1), column)
-        return np.asarray(through - np.append(0, self._rows[column].cumsum()), float)
+        ends = np.append(self._minutes[:1], self._minutes + 1)
+        return np.asarray(self._feed.total_before(ends, column) - self._own.total_before(ends, column), float)
 
     def _floor(self, earlier: list[Change]) -> int:
         """The first row that a reference may use: none from before the last lasting change."""

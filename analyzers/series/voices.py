@@ -85,14 +85,18 @@ def _limit(keys: Array, periods: Array, most: int, table: Array, kept: Array) ->
             put(table, key, min(uses, most))
 
 
-def tally(ratings: Array, is_voice: Array, is_speaker: Array) -> Array:
-    """A row for each minute that has posts."""
-    minutes = ratings["time"] // MINUTE
-    firsts = np.flatnonzero(run_starts(minutes))
+def tally(ratings: Array, identities: Array, is_voice: Array, is_speaker: Array) -> Array:
+    """A row for each minute that has posts, and for each other language that has voices in it."""
+    minutes, languages = ratings["time"] // MINUTE, np.zeros(len(ratings), TALLY["language"])
+    others = np.flatnonzero(is_voice & (identities["language"] != b"en") & (identities["language"] != b"und"))
+    scores, languages[others] = ratings["score"].astype(np.int64) * is_voice, identities["language"][others]
+    codes = languages.view("<u4")
+    order = np.argsort(minutes.astype(np.int64) << 32 | codes, kind="stable") if len(others) else slice(None)
+    firsts = np.flatnonzero(run_starts(minutes) | run_starts(codes[order]))
     rows = np.zeros(len(firsts), TALLY)
     if len(rows):
-        scores = ratings["score"].astype(np.int64) * is_voice
-        rows["minute"], rows["posts"] = minutes[firsts], np.diff(firsts, append=len(ratings))
+        rows["minute"], rows["language"] = minutes[firsts], languages[order][firsts]
+        rows["posts"] = np.diff(firsts, append=len(ratings))
         for name, values in {"speakers": is_speaker, "voices": is_voice, "score": scores, "square": scores**2}.items():
-            rows[name] = np.add.reduceat(values, firsts, dtype=np.int64)
+            rows[name] = np.add.reduceat(values[order], firsts, dtype=np.int64)
     return rows

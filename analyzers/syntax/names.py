@@ -11,6 +11,9 @@ _NAME = re.compile(r"C?N(?:[NC]*j?N)*d?")
 def find_names(words: Sequence[str], tags: Sequence[str]) -> list[tuple[int, int]]:
     """The first and last word of each name in a sentence."""
 
+    if all(word.islower() or not word[0].isalpha() for word in words):
+        return []
+
     def code(place: int, word: str, tag: str) -> str:
         if word.startswith(("@", "#")) or tag == "ADD":
             return "."

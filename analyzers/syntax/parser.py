@@ -1,11 +1,10 @@
 """Sentences as trees and as dependencies. One that is too long, or has no parse, gets those of its chunks."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array, unpacked
@@ -41,7 +40,7 @@ class Parser:
         ]
         _, root = chart.parse(self._emissions[rows[:100]])
         if not root:
-            return Parse(_heads_by_chunks(words, tags), None)
+            return Parse(heads_by_chunks(chunker().chunks(words, tags), len(words)), None)
         heads, waiting = [ROOT] * len(words), [root]
         while waiting:
             node = waiting.pop()
@@ -81,15 +80,15 @@ def _corrections() -> Array:
     return models.load("corrections")["rules"]
 
 
-def _heads_by_chunks(words: Sequence[str], tags: Sequence[str]) -> list[int]:
+def heads_by_chunks(chunks: Sequence[tuple[str, int, int]], size: int) -> list[int]:
     """A chunk's words hang on its last, and each chunk on the nearest verb phrase."""
-    chunks, last_words = chunker().chunks(words, tags), list(range(len(words)))
+    last_words = list(range(size))
     for _, first, last in chunks:
         last_words[first:last] = [last] * (last - first)
-    verbs = np.array([last for kind, _, last in chunks if kind == "VP"] or last_words[:1])
-    nearest = verbs[((verbs[1:] + verbs[:-1]) / 2).searchsorted(np.arange(len(words)))].tolist()
-    heads = [last if last != word else verb for word, (last, verb) in enumerate(zip(last_words, nearest, strict=True))]
-    for before, verb in pairwise([ROOT, *verbs.tolist()]):
+    verbs = [last for kind, _, last in chunks if kind == "VP"] or last_words[:1]
+    midpoints = [(before + after) / 2 for before, after in pairwise(verbs)]
+    heads = [last if last != word else verbs[bisect_left(midpoints, word)] for word, last in enumerate(last_words)]
+    for before, verb in pairwise([ROOT, *verbs]):
         heads[verb] = before
     return heads
 
@@ -107,9 +106,10 @@ def is_grammatical(kind: int) -> bool:
     return kind < EMOJI or kind == MENTION
 
 
-def sentences(batch: Batch) -> Iterator[Sentence]:
-    """The batch's sentences, once Brill's rules have corrected its tags."""
-    correct_tags(batch, _corrections())
+def sentences(batch: Batch, *, corrected: bool = True) -> Iterator[Sentence]:
+    """The batch's sentences, by default once Brill's rules have corrected its tags."""
+    if corrected:
+        correct_tags(batch, _corrections())
     spellings, kinds, tags = batch.spellings(), batch.tokens.kind.tolist(), batch.annotations.tag.tolist()
     sentence_of = batch.tokens.opens_sentence.cumsum().tolist()
     for post, (first, last) in enumerate(zip(batch.starts.tolist(), batch.ends.tolist(), strict=True)):

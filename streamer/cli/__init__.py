@@ -8,7 +8,7 @@ import sys
 import click
 
 from analyzers.errors import MoodwatchError, UsageError
-from streamer.cli import alerts, maintenance, reading, running, scoring, serving, training, trends, watches
+from streamer.cli import alerts, maintenance, questions, reading, running, scoring, serving, training, trends, watches
 from streamer.cli.logs import start_logging
 from streamer.sinks.safety import printable
 
@@ -22,7 +22,7 @@ def moodwatch() -> None:
     """
 
 
-for module in (serving, running, reading, trends, alerts, watches, scoring, training, maintenance):
+for module in (serving, running, reading, questions, trends, alerts, watches, scoring, training, maintenance):
     for command in module.COMMANDS:
         moodwatch.add_command(command)
 

@@ -28,7 +28,7 @@ def rejects(
 
     monitor = options.monitor(db)
     if retry:
-        stored = monitor.retry_rejects(scorer=options.scorer(model, lexicon), **options.read_settings(**reading))
+        stored = monitor.retry_rejects(scorer=options.scorer(model, lexicon, db), **options.read_settings(**reading))
         log.info("stored %d posts", stored)
     show(listed := monitor.rejects(), Reject, style, "source partition position reason", "no rejects")
     if (total := monitor.status().rejected) > len(listed) > 0:
@@ -38,20 +38,33 @@ def rejects(
 @click.command()
 @options.together(options.models, options.store)
 def rescore(model: tuple[str, ...], lexicon: str | None, db: str) -> None:
-    """Score the stored posts again with other models. Past alerts are worked out anew, and none is sent.
+    """Score the stored posts again. Past alerts are worked out anew, and none is sent.
 
     \b
     Example: moodwatch rescore --model ours.model
     """
     try:
         with progress() as show_progress:
-            scorer = options.scorer(model, lexicon)
+            scorer = options.scorer(model, lexicon, db)
             done = options.monitor(db).rescore(scorer, on_progress=lambda posts: show_progress(posts, None))
     except KeyboardInterrupt:
         raise MoodwatchError(
             "stopped early; alerts may be paused until `moodwatch rescore` has run to its end"
         ) from None
     log.info("rescored %s posts", f"{done:,}")
+
+
+@click.command()
+@click.argument("post_id", metavar="ID")
+@click.argument("label", type=click.Choice(["negative", "neutral", "positive"], case_sensitive=False))
+@options.store
+def correct(post_id: str, label: str, db: str) -> None:
+    """Set a post's label for good. Counts follow, `rescore` leaves it, and `train --corrections` learns from it.
+
+    \b
+    Example: moodwatch correct 570306133677760513 negative
+    """
+    log.info("now %s: %.200s", label, options.monitor(db).correct(post_id, label).text)
 
 
 @click.command()
@@ -95,4 +108,4 @@ def backup(destination: str, db: str) -> None:
     log.info("copied %s posts", f"{options.monitor(db).backup(destination):,}")
 
 
-COMMANDS = [rejects, rescore, forget, prune, backup]
+COMMANDS = [rejects, rescore, correct, forget, prune, backup]

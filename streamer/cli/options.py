@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from streamer.cli.logs import start_logging
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from streamer.scoring.scorer import Scorer
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+PERIODS = click.Choice(["minute", "hour", "day", "week", "month"])
+_FILE = click.Path(exists=True, dir_okay=False)
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +105,7 @@ zone = setting(
     "--tz",
     default="UTC",
     metavar="ZONE",
-    help="The zone of day boundaries, and of times given without one: Europe/Paris, +02:00.",
+    help="The zone of days and tables, and of times given without one: Europe/Paris, +02:00.",
 )
 window = together(
     click.option(
@@ -111,25 +114,30 @@ window = together(
     click.option("--until", metavar="TIME", help="The end, excluded."),
     zone,
 )
-by = click.option(
-    "--by",
-    type=click.Choice(["minute", "hour", "day", "week", "month"]),
-    help="The length of a period. By default it suits the range.",
-)
+by = click.option("--by", type=PERIODS, help="The length of a period. By default it suits the range.")
 plot = click.option(
     "--plot", type=click.Path(dir_okay=False, path_type=Path), help="Also draw a chart, as .png or .svg."
 )
 lexicon = setting(
     "--lexicon",
-    type=click.Path(exists=True, dir_okay=False),
-    help="Your own words and phrases, each with a valence from -4 to 4.",
+    metavar="FILE",
+    callback=lambda context, option, name: name if name in (None, "none") else _FILE.convert(name, option, context),
+    help="Your own words and phrases, each with a valence from -4 to 4; or none.",
 )
 models = together(
     setting(
         "--model",
         multiple=True,
         metavar="NAME|FILE",
-        help="default, lexicon, nb, or a file from `train`. Repeat it for more languages.",
+        help="default, lexicon, nb, a file from `train`, hf:NAME or a Hugging Face folder. Repeat it for more "
+        "languages. By default, the store's.",
+    ),
+    setting(
+        "--second-opinion",
+        is_flag=True,
+        expose_value=False,
+        callback=lambda context, _, value: context.meta.update(second_opinion=value),
+        help="Ask the Hugging Face model only about posts that the fast one is unsure of.",
     ),
     lexicon,
 )
@@ -198,10 +206,19 @@ def _note_empty_range(opened: "Monitor", since: str | None, until: str | None, t
         )
 
 
-def scorer(model: tuple[str, ...], lexicon: str | None) -> "Scorer":
+def scorer(model: tuple[str, ...], lexicon: str | None, db: str, *, needs_store: bool = False) -> "Scorer":
+    """The store's, if there is one, with whatever was given in its place."""
     from streamer.scoring.scorer import Scorer
+    from streamer.store.database import NoStoreError
 
-    return Scorer(*model, lexicon=lexicon)
+    second_opinion = click.get_current_context().meta["second_opinion"]
+    try:
+        choose = monitor(db).scorer
+    except NoStoreError:
+        if needs_store and click.get_current_context().get_parameter_source("db") == ParameterSource.COMMANDLINE:
+            raise
+        return Scorer(*model, lexicon=lexicon, second_opinion=second_opinion)
+    return choose(*model, lexicon=lexicon, second_opinion=second_opinion)
 
 
 def read_settings(field: dict[str, str], **others: Any) -> Any:

@@ -5,12 +5,13 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import date, datetime, tzinfo
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from streamer.cli import options
+from streamer.model.zones import zone_of
 from streamer.sinks.safety import printable
 
 if TYPE_CHECKING:
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 
 Row = TypeVar("Row", bound="Struct")
 BARS = "▁▂▃▄▅▆▇█"
-SIGNED = ("mean", "score", "before", "after", "valence", "mood")
+SIGNED = ("mean", "score", "before", "after", "valence", "mood", "low", "high", "mean_change")
+PERCENTAGES = {"share": ".2%", "posts_change": "+.0%"}
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +49,26 @@ def _precision(value: float) -> str:
     return ",.0f" if value >= 1000 else ".4g"
 
 
+def _zone() -> tzinfo:
+    return zone_of(click.get_current_context().params.get("tz", "UTC"))
+
+
+def _as_days(starts: list[datetime]) -> list[datetime] | list[date]:
+    """Periods that all start at midnight in the zone are labelled by their dates there."""
+    local = [start.astimezone(_zone()) for start in starts]
+    is_finer = click.get_current_context().params.get("by") in ("minute", "hour")
+    return starts if is_finer or any(one.hour or one.minute for one in local) else [one.date() for one in local]
+
+
 def cell(name: str, value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%dT%H:%MZ}"
+        return value.astimezone(_zone()).isoformat(timespec="minutes").replace("+00:00", "Z")
     if isinstance(value, bool):
         return name if value else ""
     if isinstance(value, float):
-        return format(value, "+.2f" if name in SIGNED else ".2%" if name == "share" else _precision(value))
+        return format(value, "+z.2f" if name in SIGNED else PERCENTAGES.get(name) or _precision(value))
     if isinstance(value, list | tuple):
         return printable(", ".join(value))
     return f"{value:,}" if isinstance(value, int) else printable(str(value))
@@ -64,6 +77,9 @@ def cell(name: str, value: Any) -> str:
 def table(rows: Sequence[Any], columns: str) -> None:
     names = columns.split()
     values = [[row[name] if isinstance(row, dict) else getattr(row, name) for name in names] for row in rows]
+    if "start" in names:
+        for row, start in zip(values, _as_days([row[names.index("start")] for row in values]), strict=True):
+            row[names.index("start")] = start
     lines = [[cell(name, value) for name, value in zip(names, row, strict=True)] for row in values]
     numeric = [any(type(row[place]) in (int, float) for row in values) for place in range(len(names))]
     header = [

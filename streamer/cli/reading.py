@@ -1,6 +1,7 @@
 """The commands that read posts: status, posts, export, mood and targets."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from streamer.cli.output import cell, facts, show, sparkline, table
 from streamer.model.paging import DEFAULT_LIMITS
 
 if TYPE_CHECKING:
-    from streamer.rows import Mood, Status, Target
+    from streamer.rows import Mood, PostRow, Status, Target
 
 log = logging.getLogger(__name__)
 
@@ -61,21 +62,45 @@ def status(style: str | None, db: str) -> None:
 @click.option(
     "--label", type=click.Choice(["negative", "neutral", "positive", "unrated"]), help="Only posts with this label."
 )
+@click.option(
+    "--sort",
+    default="newest",
+    show_default=True,
+    metavar="ORDER",
+    help="newest, oldest, negative, positive, reposted, unsure, a field for its highest first, or FIELD:asc.",
+)
+@click.option("--fold", is_flag=True, help="Show copies of one text once, with their number.")
 @options.together(
     options.limit(None, "The most posts to show: by default 20 in a table, and all as JSON or CSV."),
     options.window,
     options.answering,
 )
 def posts(query: str, limit: int | None, style: str | None, db: str, **asked: Any) -> None:
-    """List the posts that match a query, newest first.
+    """List the posts that match a query. Those that the model is unsure of are the most worth correcting.
 
     \b
     Example: moodwatch posts '"lost bag" NOT author:airline' --since 7d
     """
-    from streamer.rows import PostRow
+    from streamer.model.paging import FOLDING_ORDERS, ORDERS
+    from streamer.rows import FoldedPost, PostRow
 
     rows = options.monitor(db).posts(query, limit=20 if limit is None and not style else limit, **asked)
-    show(rows, PostRow, style, "created_at author score text", "no posts match")
+    sort, is_folded = asked["sort"], asked["fold"] or asked["sort"] in FOLDING_ORDERS
+    columns = "id label score text" if sort == "unsure" else f"{'copies ' * is_folded}created_at author score text"
+    layout = columns if sort in ORDERS else partial(_print_with_field, sort.partition(":")[0], columns)
+    show(rows, FoldedPost if is_folded else PostRow, style, layout, "no posts match")
+
+
+def _print_with_field(field: str, columns: str, rows: "list[PostRow]") -> None:
+    from msgspec import structs
+
+    from analyzers.search.fields import field_key
+
+    key = field_key(field)
+    values = (next((value for name, value in row.fields.items() if field_key(name) == key), None) for row in rows)
+    table(
+        [{f"{key}_": value} | structs.asdict(row) for row, value in zip(rows, values, strict=True)], f"{key}_ {columns}"
+    )
 
 
 @click.command()

@@ -74,7 +74,7 @@ def _note_overrides(stored: "list[Watch]", given: "list[Watch]", queries: dict[s
 
     known = {watch.name: watch for watch in stored}
     for watch in given:
-        if changed := differences(known.get(watch.name, watch), watch):
+        if changed := watch.name in known and differences(known[watch.name], watch):
             origin = "--watch" if watch.name in queries else "the config file"
             log.warning("%s overrides the stored watch %s: %s", origin, watch.name, "; ".join(changed))
 
@@ -111,9 +111,9 @@ def _print_inspections(rows: "list[Inspection]") -> None:
 @click.argument("source")
 @options.limit(5, "How many posts to show.")
 @click.option("--json", "style", flag_value="json", help="Print JSON Lines.")
-@options.together(options.models, options.reading, kafka_client, options.configurable)
+@options.together(options.models, options.reading, kafka_client, options.store)
 def inspect(
-    source: str, limit: int, style: str | None, model: tuple[str, ...], lexicon: str | None, **given: Any
+    source: str, db: str, limit: int, style: str | None, model: tuple[str, ...], lexicon: str | None, **given: Any
 ) -> None:
     """Show how a source would be read: its format, the columns chosen and why, and its first posts. Nothing is stored.
 
@@ -125,7 +125,7 @@ def inspect(
 
     settings = _source_settings(until_idle=True, **given)
     show(
-        inspect(source, limit=limit, scorer=options.scorer(model, lexicon), **settings),
+        inspect(source, limit=limit, scorer=options.scorer(model, lexicon, db), **settings),
         Inspection,
         style,
         _print_inspections,
@@ -182,7 +182,15 @@ def run(
         from streamer.sinks.kafka import cluster_of
 
         cluster_of(sink, settings["kafka"])
-    destinations, scorer = destinations_of([*options.config().destinations(), *notify]), options.scorer(model, lexicon)
+    destinations, scorer = (
+        destinations_of([*options.config().destinations(), *notify]),
+        options.scorer(model, lexicon, db),
+    )
+    if schedules := options.config().schedules():
+        from streamer.jobs.reports import destination_of
+
+        for schedule in schedules:
+            destination_of(schedule, destinations)
     for added in _given_watches([], watch):
         check(added)
 
@@ -202,6 +210,7 @@ def run(
             scorer=scorer,
             notify=destinations,
             dashboard_url=dashboard_url,
+            reports=schedules,
             sink=sink,
             keep=keep,
             track=not no_track,

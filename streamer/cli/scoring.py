@@ -1,4 +1,4 @@
-"""The commands that read texts without a store: score and explain."""
+"""The commands that read texts: score and explain. They use a store only for its models and lexicon."""
 
 import re
 import sys
@@ -26,7 +26,7 @@ texts = options.together(
     options.models,
     options.reading_texts,
     options.output,
-    options.configurable,
+    options.store,
 )
 
 
@@ -65,6 +65,7 @@ def score(
     model: tuple[str, ...],
     lexicon: str | None,
     style: str | None,
+    db: str,
     **reading: Any,
 ) -> None:
     """Score texts: one row for each, in order. A file's rows keep their ids and other columns.
@@ -75,7 +76,7 @@ def score(
     from streamer.rows import RecordScore, Score
     from streamer.sinks.files import spooled_csv_lines
 
-    scorer, batches = options.scorer(model, lexicon), _batches(texts, source, reading)
+    scorer, batches = options.scorer(model, lexicon, db, needs_store=True), _batches(texts, source, reading)
     if not source:
         show(scorer.score_many(next(batches).text), Score, style, "label score language text")
     elif style == "csv":
@@ -109,6 +110,8 @@ def _print_explanations(rows: "list[Explanation]") -> None:
             click.echo()
         click.secho(f"{row.label} {cell('score', row.score)}", bold=True, nl=False)
         click.echo(f" ({row.language}{alone})")
+        if row.scored_by and row.scored_by.startswith("hf:"):
+            click.echo(f"Scored by {printable(row.scored_by)}. The weights below are those of the fast model.")
         for sentence in row.sentences:
             click.echo("\n" + " ".join(map(_coloured, sentence.tokens)))
             if sentence.chunks:
@@ -148,6 +151,7 @@ def explain(
     model: tuple[str, ...],
     lexicon: str | None,
     style: str | None,
+    db: str,
     **reading: Any,
 ) -> None:
     """Show how each text was read, and which words and rules made its score.
@@ -157,7 +161,7 @@ def explain(
     """
     from streamer.rows import Explanation
 
-    scorer = options.scorer(model, lexicon)
+    scorer = options.scorer(model, lexicon, db, needs_store=True)
     show(
         (
             row

@@ -60,7 +60,15 @@ def serve(
 
     monitor, token = options.monitor(db), os.environ.get("MOODWATCH_TOKEN", "")
     stop_on_signals(Event())  # the server raises the signal again once it has stopped
-    serve(monitor, options.scorer(model, lexicon), host=host, port=port, token=token, allowed_hosts=allow_host)
+    scorer = options.scorer(model, lexicon, db)
+    serve(
+        monitor,
+        None if scorer is monitor.scorer() else scorer,
+        host=host,
+        port=port,
+        token=token,
+        allowed_hosts=allow_host,
+    )
 
 
 COMMANDS = [demo, serve]

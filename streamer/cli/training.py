@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from streamer.rows import Evaluation
 
 examples = options.together(
-    click.argument("file"),
     click.option("--language", metavar="CODE", help="The language of the posts. By default, the commonest among them."),
     click.option(
         "--features",
@@ -25,7 +24,6 @@ examples = options.together(
     ),
     options.lexicon,
     options.reading_texts,
-    options.configurable,
 )
 
 
@@ -39,17 +37,28 @@ examples = options.together(
     help="How to learn. All but adapt start from scratch.  [default: maxent]",
 )
 @click.option("--adapt", is_flag=True, help="Correct the default model: short for --learner adapt.")
-@examples
-def train(output: Path, learner: str | None, adapt: bool, **given: Any) -> None:
-    """Build a model from a CSV or JSON Lines file of texts and labels.
+@click.option("--corrections", is_flag=True, help="Adapt it to the store's corrected posts, and to any FILE too.")
+@click.argument("file", required=False)
+@options.together(examples, options.store)
+def train(output: Path, learner: str | None, adapt: bool, corrections: bool, db: str, **given: Any) -> None:
+    """Build a model from a file of texts and labels, or from the posts that you have corrected.
 
     \b
     Example: moodwatch train labelled.csv --adapt --output ours.model
     """
     from streamer import train
 
-    if adapt and learner not in (None, "adapt"):
+    if not corrections and not given["file"]:
+        raise click.UsageError("name a file of labelled posts, or give --corrections")
+    if (adapt or corrections) and learner not in (None, "adapt"):
         raise click.UsageError("--adapt has its own learner; leave out --learner")
+    if corrections:
+        if given.pop("language") not in (None, "en"):
+            raise click.UsageError("only the English model can be adapted")
+        if rows := options.monitor(db).train_on_corrections(output, **options.read_settings(**given)):
+            click.echo("On corrections held out from training:")
+            table(rows, "model posts accuracy macro_recall macro_f1")
+        return
     train(output=output, learner="adapt" if adapt else learner or "maxent", **options.read_settings(**given))
 
 
@@ -72,7 +81,11 @@ def _print_evaluations(rows: "list[Evaluation]") -> None:
 
 @click.command()
 @click.option(
-    "--model", "models", multiple=True, metavar="NAME|FILE", help="A model to judge: default, lexicon, nb or a file."
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME|FILE",
+    help="A model to judge: default, lexicon, nb, a file, hf:NAME or a folder.",
 )
 @click.option(
     "--learner",
@@ -83,7 +96,8 @@ def _print_evaluations(rows: "list[Evaluation]") -> None:
 )
 @click.option("--adapt", is_flag=True, help="Short for --learner adapt.")
 @click.option("--folds", type=click.IntRange(2), help="Cross-validate learners, in place of holding out a fifth.")
-@options.together(options.output, examples)
+@click.argument("file")
+@options.together(options.output, examples, options.configurable)
 def evaluate(
     file: str,
     models: tuple[str, ...],

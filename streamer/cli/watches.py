@@ -29,6 +29,9 @@ settings = options.together(
     click.option("--kind", "kinds", multiple=True, type=click.Choice([*ALERT_KINDS, ANY]), help="Send only this kind."),
     click.option("--direction", type=click.Choice([*DIRECTIONS, ANY]), help="Send only rises, or only falls."),
     click.option("--severity", type=click.Choice(SEVERITIES), help="Send only alerts of at least this severity."),
+    click.option(
+        "--name", "names", multiple=True, metavar="NAME|any", help="One of the names of what it is about, such as $UAL."
+    ),
     mute,
 )
 
@@ -36,6 +39,8 @@ settings = options.together(
 def _changed(watch: "Watch", mute: tuple[str, ...], unmute: tuple[str, ...] = (), **given: Any) -> "Watch":
     """The watch with the options that were given."""
     from msgspec import structs
+
+    from streamer.watches.editing import completed
 
     changes = {name: value for name, value in given.items() if value}
     changes |= {name: type(value)() for name, value in changes.items() if name != "query" and value in (ANY, (ANY,))}
@@ -45,6 +50,8 @@ def _changed(watch: "Watch", mute: tuple[str, ...], unmute: tuple[str, ...] = ()
     for name in unmute:
         if not muted.pop(name.lstrip("@").lower(), None):
             raise click.UsageError(f"the watch {watch.name} has not muted {name}")
+    if changes.get("names") and watch.query == completed(structs.replace(watch, query="")).query:
+        changes.setdefault("query", "")  # it was made from the old names
     return structs.replace(watch, muted=tuple(muted.values()), **changes)
 
 
@@ -52,9 +59,10 @@ def _save(monitor: "Monitor", watch: "Watch") -> None:
     from streamer.queries.parsing import note_unknown_fields
     from streamer.watches.editing import differences
 
-    old = {known.name: known for known in monitor.watches()}.get(watch.name, watch)
+    old = {known.name: known for known in monitor.watches()}.get(watch.name)
     monitor.add_watches(watch)
-    for difference in differences(old, watch):
+    watch = monitor.watch(watch.name)
+    for difference in differences(old or watch, watch):
         log.info(difference)
     if not monitor.status().last_post:
         note_unknown_fields(monitor.db, [watch])
@@ -114,7 +122,12 @@ def list_watches(style: str | None, db: str) -> None:
     """
     from streamer.rows import Watch
 
-    show(options.monitor(db).watches(), Watch, style, "name false_alarms muted targets kinds direction severity query")
+    show(
+        options.monitor(db).watches(),
+        Watch,
+        style,
+        "name false_alarms muted targets kinds direction severity names query",
+    )
 
 
 @watch.command()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from analyzers.analysis import Analysis, Analyzer
+from analyzers.analysis import Analysis
 from analyzers.arrays import Array, any_set
 from analyzers.search import fields
 from analyzers.search.index import index_of
@@ -21,6 +21,8 @@ from streamer.model.addresses import source_name
 from streamer.model.batch_size import batch_slices
 from streamer.model.events import Posts
 from streamer.model.identity import latest_versions
+from streamer.scoring.hub import Budget
+from streamer.scoring.scorer import Scorer
 from streamer.store.admission import Scored
 from streamer.store.posts import encoded_fields, rating_columns
 from streamer.store.segments import Columns
@@ -36,8 +38,9 @@ def prepared(posts: Posts) -> list[Posts]:
     return [posts[part] for part in batch_slices(posts.text)]
 
 
-def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
-    analysis = analyzer.analyze(posts.text, posts.language)
+def score_posts(scorer: Scorer, models: Sequence[int], posts: Posts, budget: Budget | None = None) -> Scored:
+    """`models` are the store's numbers for the scorer's `model_names`."""
+    analysis, scored_by = scorer.analyze(posts.text, posts.language, budget)
     posts = structs.replace(posts, repost_of=_originals(posts, analysis.batch.characters))
     ratings = ratings_of(
         analysis, posts.created_at, [*map(bool, posts.repost_of)] if any_set(posts.repost_of) else False
@@ -47,7 +50,7 @@ def score_posts(analyzer: Analyzer, model: int, posts: Posts) -> Scored:
         "created_at": posts.created_at,
         "text": posts.text,
         "language": CODES[analysis.languages].tolist(),
-        "model": model,
+        "model": np.take(models, scored_by).tolist() if scored_by.any() else models[0],
         **rating_columns(ratings),
     }
     # Each value costs time on its way into the database, so columns that hold only their default are left out.

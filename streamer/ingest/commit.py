@@ -5,7 +5,9 @@ from contextlib import suppress
 
 from analyzers.search.query_parser import author_keys
 from streamer.model.events import SourceBatch
+from streamer.queries.scorers import remember
 from streamer.rows import Totals
+from streamer.scoring.scorer import Scorer
 from streamer.store import admission, counters, cursors, deletions, gaps, models, mood, rejects
 from streamer.store.admission import Scored
 from streamer.store.database import Database, StoreUnavailableError
@@ -15,12 +17,12 @@ log = logging.getLogger(__name__)
 
 
 class Committer:
-    def __init__(self, db: Database, model_description: str) -> None:
+    def __init__(self, db: Database, scorer: Scorer) -> None:
         self._db, self.totals, self._format_1_posts = db, Totals(), Format1Posts(db)
         with db.writing():
-            before, self.model = models.current(db), models.number_of(db, model_description)
-            counters.put(db, "model", self.model)
-            if before not in (None, model_description) and (latest := mood.extent(db)[1]):
+            before, self.models = models.current(db), [models.number_of(db, name) for name in scorer.model_names]
+            remember(db, scorer)
+            if before not in (None, scorer.description) and (latest := mood.extent(db)[1]):
                 models.note_change(db, counters.get(db, "watched_until") or latest)
                 log.warning(
                     "this store was scored with %s, so baselines start afresh; `moodwatch rescore` updates its history",

@@ -16,9 +16,10 @@ from streamer.ingest.commit import Committer
 from streamer.ingest.reposts import Originals
 from streamer.ingest.retrying import retry_rejects
 from streamer.ingest.sources.base import SavedCursors, Source
-from streamer.model.events import Cursor, Posts, SourceBatch
+from streamer.model.events import Cursor, SourceBatch
 from streamer.model.stopping import stop_on_error
 from streamer.rows import Totals
+from streamer.scoring.hub import Budget
 from streamer.scoring.scorer import Scorer
 from streamer.store import cursors
 from streamer.store.admission import Scored
@@ -48,7 +49,8 @@ class Pipeline:
         self, db: Database, scorer: Scorer, stop: Event, on_progress: Callable[[Totals], None] = lambda _: None
     ) -> None:
         self._db, self._scorer, self._stop, self._on_progress = db, scorer, stop, on_progress
-        self._committer = retry_while_unavailable(partial(Committer, db, scorer.description), stop)
+        self._committer = retry_while_unavailable(partial(Committer, db, scorer), stop)
+        self._budget = Budget()
 
     def run(self, sources: Sequence[Source]) -> Totals:
         """Until the sources end or `stop` is set. The batches in flight are committed first, even after Ctrl-C."""
@@ -77,14 +79,20 @@ class Pipeline:
         for batch in chain(source.batches(_StoredCursors(self._db, self._stop), self._stop), [None]):
             if batch:
                 retry_while_unavailable(partial(originals.fill_in, batch), self._stop)
-                scored = [self._analysis_thread.submit(self._score, posts) for posts in prepared(batch.posts)]
+                score = partial(
+                    score_posts, self._scorer, self._committer.models, budget=self._budget_for(source, batch)
+                )
+                scored = [self._analysis_thread.submit(score, posts) for posts in prepared(batch.posts)]
                 in_flight.append(self._commit_thread.submit(self._commit, source, batch, scored))
             most = BATCHES_IN_FLIGHT if batch else 0
             while in_flight and (len(in_flight) > most or in_flight[0].done()):
                 in_flight.popleft().result()
 
-    def _score(self, posts: Posts) -> Scored:
-        return score_posts(self._scorer.analyzer, self._committer.model, posts)
+    def _budget_for(self, source: Source, batch: SourceBatch) -> Budget | None:
+        """A file can wait for its second opinions. A stream has a share of the time, and none while it is behind."""
+        if source.is_file:
+            return None
+        return Budget(0) if any(cursor.behind for _, cursor in batch.cursors) else self._budget
 
     def _commit(self, source: Source, batch: SourceBatch, scored: list[Future[Scored]]) -> None:
         try:

@@ -37,7 +37,7 @@ def retry_rejects(
             if batch.rejects:
                 failed.append(number)
                 batch.rejects.clear()
-        parts = [score_posts(scorer.analyzer, committer.model, some) for some in prepared(batch.posts)]
+        parts = [score_posts(scorer, committer.models, some) for some in prepared(batch.posts)]
         with db.writing():
             rejects.remove(db, list(page.keys() - failed))
             rejects.note_tried(db, failed, options.checksum)

@@ -96,5 +96,6 @@ def _erase_words(db: Database, words: str) -> None:
     terms.save_phrases(db, [phrase for phrase in terms.phrases(db) if not is_gone(phrase.term)])
     for alert in alerts.listed(db):
         quoted = [*(one.term for one in alert.reasons.drivers), *(one.term for one in alert.reasons.targets)]
+        quoted += [term for theme in alert.reasons.themes for term in theme.split(", ")]
         if any(map(is_gone, quoted)):
             alerts.save(db, alert._replace(reasons=Reasons()))

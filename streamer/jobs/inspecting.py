@@ -5,6 +5,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Unpack
 
+import numpy as np
 from msgspec import structs
 
 from analyzers.errors import UsageError
@@ -76,12 +77,14 @@ def _first_records(source: Source, limit: int) -> SourceBatch:
 
 
 def _rows(posts: Posts, scorer: Scorer) -> list[PostRow]:
-    scored = score_posts(scorer.analyzer, 0, posts)
+    scored = score_posts(scorer, range(len(scorer.model_names)), posts)
     ratings: list[Any] = [scored.table[name] for name in ("label", "score", "language")]
+    ratings.append(np.take(scorer.model_names, np.broadcast_to(scored.table["model"], len(posts))).tolist())
     return [
         PostRow(
             *(post.id, moment(post.created_at), post.author or None, post.text, label, score, language),
-            *(post.repost_of or None, source_name(post.source), post.url or None, post.fields or {}),
+            *(post.repost_of or None, source_name(post.source), post.url or None),
+            *(None if score is None else model, post.fields or {}),
         )
-        for post, (label, score, language) in zip(scored.posts, zip(*ratings, strict=True), strict=True)
+        for post, (label, score, language, model) in zip(scored.posts, zip(*ratings, strict=True), strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Looking after a store: forgetting, pruning, and trying rejects again."""
+"""Looking after a store: forgetting, correcting, pruning, and trying rejects again."""
 
 import time
 
@@ -12,6 +12,7 @@ from streamer.jobs.erasure import erase_author
 from streamer.jobs.terms import TermJob
 from streamer.jobs.upkeep import UpkeepJob
 from streamer.scoring.scorer import Scorer
+from streamer.store import corrections, posts
 from streamer.store.database import Database, StoreUnavailableError
 
 
@@ -34,6 +35,14 @@ def forget(db: Database, author: str) -> int:
     return erased
 
 
+def correct(db: Database, post_id: str, label: str) -> None:
+    with db.job_lock("upkeep", wait=True), db.writing():
+        if not (found := posts.by_id(db, [post_id])):
+            raise MoodwatchError(f"there is no post {post_id!r:.80}; `moodwatch posts --sort unsure` shows ids")
+        corrections.correct(db, found[0], label)
+    catch_up(db)
+
+
 def prune(db: Database, before: int) -> int:
     if before > time.time():
         raise MoodwatchError("that time is in the future, and would drop every post")
@@ -44,6 +53,6 @@ def prune(db: Database, before: int) -> int:
 
 def retry_rejects(db: Database, scorer: Scorer, options: ReadOptions) -> int:
     """Returns the new posts. Rejects that still fail stay."""
-    retrying.retry_rejects(db, committer := Committer(db, scorer.description), scorer, options)
+    retrying.retry_rejects(db, committer := Committer(db, scorer), scorer, options)
     catch_up(db)
     return committer.totals.posts

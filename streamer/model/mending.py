@@ -11,12 +11,14 @@ _ESCAPED_BYTES = re.compile(r"(?:\\x[89a-f][0-9a-f]){2,}|(?:<(?:[89a-f][0-9a-f]|
 _CODE_POINTS = re.compile(r"<U\+((?:000[0-9A-F]|0010)?[0-9A-F]{4})>|\\u([0-9a-fA-F]{4})|\\U(000[0-9a-fA-F]{5})")
 _TAG_NAMES = "a|b|i|u|p|br|em|strong|span|div|li|ul|ol|blockquote|pre|code|h[1-6]|img|font|s|del"
 _SIGN_OF_HTML = re.compile(
-    rf"<br ?/?>|<a href=|<({_TAG_NAMES})(?: [^<>]{{0,500}})?>.{{0,2000}}?</\1>|</p>", re.I | re.S
+    rf"<br ?/?>|<a href=|<({_TAG_NAMES})(?: [^<>]{{0,500}})?>.{{0,2000}}?</\1>|</p>|[.!?]<p>\w", re.I | re.S
 )
 _TAG = re.compile(rf"</?(?:{_TAG_NAMES})(?: [\w-]+=[^<>]*)? ?/?>", re.IGNORECASE)
-_BREAK = re.compile(r"<br ?/?>|</(?:p|li|div|blockquote|pre|h[1-6])>", re.IGNORECASE)
+_BREAK = re.compile(r"<br ?/?>|</(?:p|li|div|blockquote|pre|h[1-6])>|(?<=[^>\n])<(?:p|li|div)>", re.IGNORECASE)
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8});")
+_SURROGATE_ENTITIES = re.compile(r"&#(55[23]\d\d);&#(5[67]\d{3});")
 _ESCAPED_BREAK = re.compile(r"\\r\\n|\\n")
+_DRIVE = re.compile(r"(?<!\w)[A-Za-z]:\\[^\s\\]+\\")
 # A drive, a share or a file's name; any other escape; or a line break that is spoken of and not made.
 _PATH_OR_CODE = re.compile(
     r"""(?<!\w)[A-Za-z]:\\|\\\\|\\[^nr\W]|\w\\n\w+\.(?!com\b)[a-z]{2,4}\b|(?<!\S)\\n(?!\S)|\\n["']\)"""
@@ -33,7 +35,7 @@ def mended(text: str) -> str:
         if "<" in text and _SIGN_OF_HTML.search(text):
             text = _TAG.sub("", _BREAK.sub("\n", text)).strip()
     if "&" in text:
-        text = _ENTITY.sub(_character, text)
+        text = _ENTITY.sub(_character, _SURROGATE_ENTITIES.sub(_from_surrogates, text))
     if not text.isascii() and _SIGN_OF_MOJIBAKE.search(text):
         from ftfy import fix_encoding  # it is slow to import, and most feeds never need it
 
@@ -59,6 +61,8 @@ def _from_python_bytes(text: str) -> str:
 
 def _without_escapes(text: str) -> str:
     text = _ESCAPED_BYTES.sub(_decoded, text)
+    if _DRIVE.search(text):
+        return text
     if (spelled := _CODE_POINTS.sub(lambda found: chr(int(found[found.lastindex or 0], 16)), text)) != text:
         text = _paired(spelled)
     return text if "\n" in text or _PATH_OR_CODE.search(text) else _ESCAPED_BREAK.sub("\n", text)
@@ -75,6 +79,10 @@ def _decoded(found: re.Match[str]) -> str:
 def _paired(text: str) -> str:
     """R and JSON write an emoji as two surrogates."""
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def _from_surrogates(found: re.Match[str]) -> str:
+    return _paired(chr(int(found[1])) + chr(int(found[2])))
 
 
 def _character(found: re.Match[str]) -> str:

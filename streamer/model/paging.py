@@ -8,7 +8,18 @@ from analyzers.errors import UsageError
 Row = TypeVar("Row")
 
 # How many rows each ranking gives unless it is asked for another number.
-DEFAULT_LIMITS = {"targets": 20, "rising": 20, "cycles": 20, "phrases": 30, "related": 15}
+DEFAULT_LIMITS = {
+    "targets": 20,
+    "rising": 20,
+    "cycles": 20,
+    "phrases": 30,
+    "related": 15,
+    "themes": 12,
+    "compare": 20,
+    "authors": 20,
+}
+ORDERS = ("newest", "oldest", "negative", "positive", "reposted", "unsure")  # of posts, besides those by a field
+FOLDING_ORDERS = ("reposted", "unsure")
 
 
 def checked_limit(limit: int) -> int:

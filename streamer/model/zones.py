@@ -17,3 +17,11 @@ def zone_of(name: str) -> tzinfo:
         raise UsageError(
             f"there is no time zone {name!r:.60}; use a name such as Europe/Paris, or an offset such as +02:00"
         ) from None
+
+
+def period_name(start: datetime, by: str, zone: tzinfo) -> str:
+    """For a sentence, by its date in the zone."""
+    local = start.astimezone(zone)
+    day = f"{local.day} {local:%B}"
+    names = {"day": f"{local:%A} {day}", "week": f"that of {day} {local.year}", "month": f"{local:%B %Y}"}
+    return names.get(by, f"{local:%H:%M} on {day}")

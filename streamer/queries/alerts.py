@@ -45,6 +45,7 @@ def alert_row(db: Database, alert: StoredAlert, messages: list[OutboxMessage]) -
         peak=alert.peak,
         campaign_text=repeated[0].text if repeated else None,
         campaign_accounts=reasons.campaign_accounts,
+        themes=reasons.themes,
     )
 
 

@@ -29,8 +29,10 @@ def feed_sums(db: Database, timeline: Timeline) -> Array:
     return np.diff(totals[starts.searchsorted(timeline.edges)], axis=0)
 
 
-def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, *, reposts: bool = True) -> Array:
-    """[query, period, MOOD_COLUMNS] over the posts that are kept."""
+def matching_sums(
+    db: Database, queries: Sequence["Query"], timeline: Timeline, *, reposts: bool = True, among: "Query | None" = None
+) -> Array:
+    """[query, period, MOOD_COLUMNS] over the posts that are kept, and that match `among` too."""
     from analyzers.series.sums import add_moods  # these load numba, which the rollups can do without
     from streamer.store import segments
 
@@ -41,10 +43,12 @@ def matching_sums(db: Database, queries: Sequence["Query"], timeline: Timeline, 
         first, last = timeline.periods_of(
             np.array([max(segment.header.first_time, since), min(segment.header.last_time, until - 1)])
         )
+        if among and not (is_among := among.matches(segment)).any():
+            continue
         found = [query.matches(segment) for query in queries]
         if not any(marked.any() for marked in found):
             continue
-        wanted = segment.within(since, until)
+        wanted = segment.within(since, until) & (is_among if among else True)
         if not reposts:
             wanted &= ~segment.ratings["repost"]
         for total, marked in zip(sums, found, strict=True):

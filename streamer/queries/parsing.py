@@ -1,6 +1,7 @@
 """A query against a store: a field that no post has is likely misspelled, and must not match nothing in silence."""
 
 import logging
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,12 @@ def parse_query(db: Database, text: str) -> "Query | None":
     if unknown := unknown_fields(db, query := parse(text)):
         raise UsageError(f"no post has the field {unknown[0]}; {_known(db)}. To search for words, put them in quotes")
     return query
+
+
+def both(first: str, second: str) -> str:
+    """The query for posts that match two others."""
+    parts = [part.strip() for part in (first, second) if part.strip()]
+    return " ".join(f"({part})" if len(parts) > 1 and re.search(r"\bOR\b", part) else part for part in parts)
 
 
 def unknown_fields(db: Database, query: "Query") -> list[str]:

@@ -30,6 +30,7 @@ def post_row(post: StoredPost) -> PostRow:
         post.repost_of or None,
         post.source_name or None,
         post.url or None,
+        None if post.score is None else post.scored_by,
         post.fields,
     )
 

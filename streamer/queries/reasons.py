@@ -3,13 +3,13 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.search.query import Phrases, wanted
 from analyzers.series.columns import DAY, HOUR, MINUTE, NO_AUTHOR, TALLY_BLOCK_SECONDS
 from analyzers.series.shifts import REFERENCE_MINUTES
 from analyzers.text.tokenizer import fold
 from analyzers.vocabulary.campaigns import looks_copied, most_repeated
 from analyzers.vocabulary.drivers import driving_terms, varied_examples
 from streamer.queries.targets import target_shifts
+from streamer.queries.themes import grown_themes, own_words
 from streamer.rows import Driver
 from streamer.store import posts, watches
 from streamer.store.alerts import Reasons, StoredAlert
@@ -17,7 +17,7 @@ from streamer.store.database import Database
 from streamer.store.time_slices import TimeSlice, spread
 from streamer.watches.series import Series
 
-SAMPLE, PARSED = 3000, 400  # posts on each side
+SAMPLE, THEMED, PARSED = 3000, 1500, 400  # posts on each side
 MOST_READ = 150_000  # posts on each side, or the evidence if that is more
 
 
@@ -44,21 +44,19 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
         originals = [post.text for post in sample(~time_slice.ratings["repost"] & in_evidence)]
     texts, scores = [post.text for post in during + before], np.array([post.score or 0 for post in during + before])
     pulls = alert.direction * (scores - alert.before) if alert.measure == "mood" else np.ones(len(texts))
-    own_words = {
-        word.lstrip("#@")
-        for part in wanted(series.query)
-        if isinstance(part, Phrases)
-        for text in part.texts
-        for word in fold(text).split()
+    ignored = own_words(series.query) | {
+        word.lstrip("#@$") for name in series.watch.names for word in fold(name).split()
     }
-    shifts = driving_terms(texts, pulls, len(during), own_words)
+    shifts = driving_terms(texts, pulls, len(during), ignored)
     examples = varied_examples(texts[: len(during)], pulls[: len(during)], [shift.term for shift in shifts])
     new, old = ([side[number] for number in spread(len(side), PARSED)] for side in (during, before))
-    targets, toward = target_shifts(new, old, own_words)
+    new_texts, old_texts = ([side[number].text for number in spread(len(side), THEMED)] for side in (during, before))
+    targets, toward = target_shifts(db, new, old, own_words(series.query), series.watch.names)
     return Reasons(
         until,
         targets=targets,
         mood_toward=toward,
+        themes=grown_themes(db, new_texts, old_texts, ignored),
         posts=int(evidence.sum()),
         authors=len(np.setdiff1d(time_slice.identities["author"][evidence], [NO_AUTHOR])),
         drivers=[Driver(term, round(alert.direction * shift, 4), count) for term, shift, count in shifts],

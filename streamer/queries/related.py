@@ -8,8 +8,8 @@ from analyzers.text.tokenizer import fold, tokenize
 from analyzers.vocabulary.ngrams import is_telling
 from analyzers.vocabulary.vectors import FEWEST_USES, Vectors, learn_vectors
 from streamer.model.batch_size import first_that_fit
+from streamer.queries.scorers import stored_scorer
 from streamer.rows import ProposedWord, Related
-from streamer.scoring.scorer import default_analyzer
 from streamer.store import posts, terms
 from streamer.store.database import Database
 from streamer.store.samples import sample
@@ -53,7 +53,7 @@ def related(db: Database, wanted: list[str], limit: int) -> list[Related]:
 def proposed_words(db: Database, limit: int) -> list[ProposedWord]:
     """Words that the lexicon lacks, whose nearest neighbours it has and agrees on."""
     vectors = _vectors(db, [])
-    batch = default_analyzer().annotator.read(vectors.terms)
+    batch = stored_scorer(db).analyzer.annotator.read(vectors.terms)
     valences = np.array(
         [batch.annotations.valence[first:last].sum() for first, last in zip(batch.starts, batch.ends, strict=True)]
     )

@@ -1,48 +1,73 @@
-"""What is praised and blamed in some posts. It parses them, so it reads a sample."""
+"""What is praised and blamed in some posts. It reads them word by word, so it takes a sample."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from analyzers.search.query import Query
 from analyzers.sentiment.aspects import Aspect, find_aspects
+from analyzers.sentiment.naming import Names, addressees
 from analyzers.text.language import ENGLISH
 from streamer import rows
 from streamer.model.batch_size import first_that_fit
 from streamer.model.ranges import Window
-from streamer.scoring.scorer import default_analyzer
-from streamer.store import posts
+from streamer.queries.scorers import stored_scorer
+from streamer.store import posts, watches
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
 from streamer.store.samples import sample
 
-SAMPLE_POSTS, SAMPLE_CHARACTERS = 5000, 1_000_000
+SAMPLE_POSTS, SAMPLE_CHARACTERS = 1500, 250_000
 MOST_SHIFTS, LEAST_SURPRISE = 5, 2.0
 
 
-def aspects_in(some: Sequence[StoredPost]) -> tuple[list[str], dict[str, list[Aspect]]]:
-    """The texts that were read, and each term's aspects, at most one from a post."""
-    texts = first_that_fit([post.text for post in some if post.language == ENGLISH], SAMPLE_CHARACTERS)
-    analyzer, by_term = default_analyzer(), defaultdict[str, dict[int, Aspect]](dict)
-    for aspect in find_aspects(analyzer.annotator.read(texts), texts, analyzer.models[ENGLISH]):
-        # A handle that a post is addressed to counts only where an opinion word attaches to it.
-        if aspect.words or not aspect.term.startswith("@"):
-            by_term[aspect.term].setdefault(aspect.post, aspect)
-    return texts, {term: list(found.values()) for term, found in by_term.items()}
+def aspects_in(
+    db: Database, some: Sequence[StoredPost], things: Iterable[Sequence[str]] = ()
+) -> tuple[list[str], dict[str, list[Aspect]]]:
+    """The texts that were read, and each term's aspects, at most one from a post.
+
+    Each of `things` has several names, and goes by the first.
+    """
+    some = [post for post in some if post.language == ENGLISH]
+    texts = first_that_fit([post.text for post in some], SAMPLE_CHARACTERS)
+    analyzer, by_term, names = stored_scorer(db).analyzer, defaultdict[str, dict[int, Aspect]](dict), Names(things)
+    aspects = find_aspects(analyzer.annotator.read(texts), texts, analyzer.models[ENGLISH], deep=False)
+
+    def take_whole(number: int, term: str) -> None:
+        """The post as a whole speaks for it. A neutral one is noted too, so that no word of it speaks instead."""
+        score = (some[number].score or 0) * (some[number].label != "neutral")
+        by_term[term].setdefault(number, Aspect(number, 0, 0, term, score, []))
+
+    for number, text in enumerate(texts):
+        for handle in addressees(text):
+            take_whole(number, names.of(handle))
+    for aspect in aspects:
+        found = by_term[names.of(aspect.term)]
+        if known := found.get(aspect.post):
+            found[aspect.post] = known._replace(words=known.words or aspect.words * (known.score * aspect.score > 0))
+        elif aspect.words or not aspect.term.startswith("@"):
+            found[aspect.post] = aspect
+    for number, text in enumerate(texts):
+        for term in names.within(text):
+            take_whole(number, term)
+    with_feeling = ((term, [one for one in found.values() if one.score]) for term, found in by_term.items())
+    return texts, {term: found for term, found in with_feeling if found}
 
 
 def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> list[rows.Target]:
     with db.reading():
         chosen = sample(db, query, SAMPLE_POSTS, window.since, window.until)
-        texts, by_term = aspects_in(posts.by_seq(db, chosen.seqs))
+        texts, by_term = aspects_in(db, posts.by_seq(db, chosen.seqs), [watch.names for watch in watches.listed(db)])
     is_whole = len(chosen.seqs) < SAMPLE_POSTS and sum(map(len, texts)) < 0.9 * SAMPLE_CHARACTERS
 
     def row(term: str, found: list[Aspect]) -> rows.Target:
         praised = sum(aspect.score > 0 for aspect in found)
         words = Counter(word for aspect in found for word in aspect.words)
         leaning = 1 if 2 * praised > len(found) else -1
-        examples = sorted(found, key=lambda aspect: (-bool(aspect.words), -leaning * aspect.score))[:2]
+        examples = sorted(found, key=lambda aspect: (leaning * aspect.score < 0, not aspect.words, -abs(aspect.score)))[
+            :2
+        ]
         return rows.Target(
             term,
             praised,
@@ -56,10 +81,10 @@ def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> li
 
 
 def target_shifts(
-    during: Sequence[StoredPost], before: Sequence[StoredPost], own_words: set[str]
+    db: Database, during: Sequence[StoredPost], before: Sequence[StoredPost], own_words: set[str], names: Sequence[str]
 ) -> tuple[list[rows.TargetShift], float | None]:
-    """The targets whose praise and blame changed most, and the mood toward a watch's own words."""
-    (new_texts, new), (old_texts, old) = aspects_in(during), aspects_in(before)
+    """The targets whose praise and blame changed most, and the mood toward a watch's own words or names."""
+    (new_texts, new), (old_texts, old) = aspects_in(db, during, [names]), aspects_in(db, before, [names])
     shifts = []
     for term, found in new.items():
         sides = [
@@ -67,14 +92,14 @@ def target_shifts(
             for aspects, texts in ((old.get(term, []), old_texts), (found, new_texts))
         ]
         surprise = abs(sides[1].sum() - sides[0].sum()) / np.sqrt(sum((side**2).sum() for side in sides))
-        if surprise >= LEAST_SURPRISE and term.lstrip("@") not in own_words:
+        if surprise >= LEAST_SURPRISE and term.lstrip("@") not in own_words and term not in names:
             shifts.append(
                 (-surprise, term, rows.TargetShift(term, *(round(100 * float(side.sum()), 1) for side in sides)))
             )
     toward = [
         aspect.score
         for term, found in new.items()
-        if own_words & {word.lstrip("@") for word in term.split()}
+        if (term == names[0] if names else own_words & {word.lstrip("@") for word in term.split()})
         for aspect in found
     ]
     return [shift for *_, shift in sorted(shifts)[:MOST_SHIFTS]], round(float(np.mean(toward)), 3) if toward else None

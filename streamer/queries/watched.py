@@ -5,6 +5,7 @@ import numpy as np
 from analyzers.arrays import Array
 from analyzers.series.columns import MINUTE, SCORE_UNIT, TALLY_BLOCK_SECONDS
 from analyzers.series.feed import Feed
+from analyzers.series.languages import merged
 from analyzers.series.shifts import MoodDetector
 from streamer.queries.mood import mean_of
 from streamer.queries.timeline import Timeline
@@ -37,7 +38,7 @@ def watched(db: Database, watch: Watch, timeline: Timeline, *, band: bool) -> li
         minutes, expected, variance = MoodDetector(
             tally, Feed(tally, until // MINUTE), watch.false_alarms, breaks
         ).band(changes)
-        voiced = tally[tally["minute"].searchsorted(minutes)]
+        voiced = (whole := merged(tally))[whole["minute"].searchsorted(minutes)]
         weights = voiced["voices"] * np.isfinite(expected)
         counts = np.where((counts := summed(minutes, weights)) > 0, counts, np.nan)
         spread = voiced["square"].sum() / voiced["voices"].sum() / SCORE_UNIT**2

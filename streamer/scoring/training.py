@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +18,20 @@ from analyzers.learning import learners
 from analyzers.learning.saved import read_header
 from analyzers.sentiment.blend import Blend
 from analyzers.sentiment.features import extract
+from analyzers.sentiment.multilingual import RATED_LANGUAGES, shipped_multilingual
 from analyzers.series.columns import LABELS, UNRATED
 from analyzers.series.voices import text_keys
 from analyzers.text.language import CODES, ENGLISH, UNDETERMINED, identify, language_code
 from analyzers.text.tokenizer import tokenize
-from analyzers.text.tokens import Batch
 from streamer.model.events import Labelled
 from streamer.rows import Evaluation
-from streamer.scoring.scorer import BUILT_IN, model_named
+from streamer.scoring.scorer import BUILT_IN, Scorer, loaded
+from streamer.scoring.setup import ModelSource
 
 CLASSES = LABELS[:UNRATED]
 HELD_OUT_FOLDS = 5  # without cross-validation, one of these is the test
 FINGERPRINT_TEXTS = 100
+Guesser = Callable[[list[str]], Array]  # from texts to their classes
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +57,7 @@ class Trainer:
             return learners.train(batch, labels, learner, self._most_features)
         if self.language != ENGLISH:
             raise MoodwatchError(
-                f"the default model reads English, and these posts are in {self.language}; train from scratch"
+                f"only the English model can be adapted, and these posts are in {self.language}; train from scratch"
             )
         return learners.adapt(Blend.load(), batch, labels, self._most_features)
 
@@ -67,7 +70,7 @@ class Trainer:
             for label, names in learners.telling_features(self._batch, self._examples.labels, 10).items()
             if names
         }
-        given = {name: model_named(name)[1] for name in models}
+        given = {name: self._guesser(name) for name in models}
         for name in given.keys() - BUILT_IN.keys():
             if (
                 len(set(self.fingerprint) & {*read_header(Path(name)).get("fingerprint", ())})
@@ -78,7 +81,8 @@ class Trainer:
                 )
         trials = [(name, [(model, test) for _, test in splits]) for name, model in given.items()]
         trials += [
-            (f"learner {name}", [(self.train(name, seen), test) for seen, test in splits]) for name in learner_names
+            (f"learner {name}", [(partial(self._guesses, self.train(name, seen)), test) for seen, test in splits])
+            for name in learner_names
         ]
         return [self._evaluation(name, tests, features) for name, tests in trials]
 
@@ -92,14 +96,22 @@ class Trainer:
             : folds or 1
         ]
 
-    def _read(self, posts: Array) -> Batch:
-        return self._annotator.read([self._examples.texts[post] for post in posts], self.language)
+    def _guesser(self, name: str) -> Guesser:
+        if (source := ModelSource.named(name)).is_from_hub:
+            scorer = Scorer(name)
+            return lambda texts: scorer.analyze(texts, [self.language] * len(texts))[0].labels
+        is_shipped = name == "default" and self.language in RATED_LANGUAGES
+        return partial(self._guesses, shipped_multilingual() if is_shipped else loaded(source)[1])
 
-    def _evaluation(self, name: str, tests: list[tuple[Model, Array]], features: dict[str, list[str]]) -> Evaluation:
-        for model, test in tests:
-            model.logits(self._read(test[:1]))  # loading kernels is not part of its speed
+    def _guesses(self, model: Model, texts: list[str]) -> Array:
+        return np.asarray(model.logits(self._annotator.read(texts, self.language)).argmax(axis=1))
+
+    def _evaluation(self, name: str, tests: list[tuple[Guesser, Array]], features: dict[str, list[str]]) -> Evaluation:
+        texts = self._examples.texts
+        for guess, _ in tests:
+            guess(texts[:1])  # loading kernels is not part of its speed
         started = time.perf_counter()
-        guesses = np.concatenate([model.logits(self._read(test)).argmax(axis=1) for model, test in tests])
+        guesses = np.concatenate([guess([texts[post] for post in test]) for guess, test in tests])
         speed = len(guesses) / (time.perf_counter() - started)
         truth = np.concatenate([self._examples.labels[test] for _, test in tests])
         present = np.unique(truth)

@@ -27,8 +27,12 @@ log = logging.getLogger(__name__)
 
 
 def valences_of(lexicon: Lexicon) -> dict[str, float]:
-    """From a file or a mapping."""
-    return read_user_lexicon(Path(lexicon)) if isinstance(lexicon, str | Path) else dict(lexicon or {})
+    """From a file or a mapping, or none for `none`."""
+    if lexicon == "none":
+        return {}
+    if isinstance(lexicon, str | Path):
+        return read_user_lexicon(Path(lexicon))
+    return {words: float(valence) for words, valence in (lexicon or {}).items()}
 
 
 def read_user_lexicon(path: Path) -> dict[str, float]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
+import numpy as np
 from matplotlib import dates, rcsetup, ticker
 from matplotlib.figure import Figure
 
 from streamer.model.zones import zone_of
-from streamer.rows import Cycle, Mood, Trend
+from streamer.rows import Comparison, Cycle, Mood, Trend
 from streamer.sinks.safety import printable
 
 COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]  # told apart by all eyes
@@ -36,7 +37,7 @@ def _over_time(title: str, upper_label: str, lower_label: str, tz: str) -> tuple
     return figure, upper, lower
 
 
-def _line(axes: Any, rows: Sequence[Mood | Trend], values: list[float | None]) -> Any:
+def _line(axes: Any, rows: Sequence[Mood | Trend | Comparison], values: list[float | None]) -> Any:
     return axes.plot(
         [row.start for row in rows],
         [float("nan") if value is None else value for value in values],
@@ -67,6 +68,36 @@ def trend_chart(rows: Sequence[Trend], tz: str) -> Figure:
     upper.yaxis.set_major_formatter(ticker.PercentFormatter(1))
     upper.legend(lines.values(), lines, ncols=5, frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderpad=0)
     lower.axhline(0, color="#888888", linewidth=0.8)
+    return figure
+
+
+def comparison_chart(rows: Sequence[Comparison], tz: str) -> Figure:
+    if not rows[0].start:
+        return _comparison_bars(rows)
+    figure, upper, lower = _over_time("Mood and posts, side by side", "mean score", "posts", tz)
+    lines = {}
+    for name, group in groupby(rows, lambda row: row.name):
+        own = list(group)
+        lines[printable(name)[:40]] = line = _line(upper, own, [row.mean for row in own])
+        lows, highs = (np.array([getattr(row, side) for row in own], float) for side in ("low", "high"))
+        upper.fill_between([row.start for row in own], lows, highs, color=line.get_color(), alpha=0.1, linewidth=0)
+        _line(lower, own, [row.posts for row in own])
+    upper.axhline(0, color="#888888", linewidth=0.8)
+    lower.set_ylim(bottom=0)
+    figure.legend(lines.values(), lines, frameon=False, loc="outside right upper")
+    return figure
+
+
+def _comparison_bars(rows: Sequence[Comparison]) -> Figure:
+    figure, places = Figure(figsize=(10, 1.2 + 0.4 * len(rows)), layout="constrained"), range(len(rows))
+    left, right = figure.subplots(1, 2, sharey=True)
+    means, lows, highs = np.array([(row.mean, row.low, row.high) for row in rows], float).T
+    left.errorbar(means, places, xerr=[means - lows, highs - means], fmt="o", capsize=3)
+    left.axvline(0, color="#888888", linewidth=0.8)
+    left.set_yticks(places, [printable(row.name)[:40] for row in rows])
+    left.set(title="Mean score, with its 95% interval", ylim=(len(rows) - 0.5, -0.5))
+    right.barh(places, [row.posts for row in rows])
+    right.set(title="Posts")
     return figure
 
 

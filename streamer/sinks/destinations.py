@@ -29,7 +29,8 @@ class Destination:
 
     `name` is how a watch's `targets` and the store know it. `kind` is told from the address if it is left out.
     `secret` signs a webhook. `${VARIABLE}` in the URL or the secret is taken from the environment.
-    It takes only alerts of the `kinds`, the `direction` and at least the `severity` that are given.
+    It takes only alerts of the `kinds`, the `direction` and at least the `severity` that are given. Without
+    `alerts` it takes none, and is only for reports.
     """
 
     def __init__(
@@ -42,6 +43,7 @@ class Destination:
         kinds: Sequence[str] = (),
         direction: str = "",
         severity: str = "low",
+        alerts: bool = True,
     ) -> None:
         self.kafka: Mapping[str, Any] = {}  # the client's settings, for a topic
         self.url, secret = _expanded(url), _expanded(secret) or os.environ.get(SECRET_VARIABLE, "")
@@ -51,7 +53,7 @@ class Destination:
         self.key = _key(secret, self.name) if self.kind == "webhook" else b""
         self.mailboxes = _mailboxes(self.url, subject) if self.kind == "email" else []
         self.hears_incidents = self.kind not in ("webhook", "kafka")  # people do; programs get every alert
-        self.kinds, self.direction, self.severity = kinds, direction, severity
+        self.kinds, self.direction, self.severity, self.takes_alerts = kinds, direction, severity, alerts
         check_choice(self, subject)
 
 

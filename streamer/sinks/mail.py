@@ -7,12 +7,12 @@ from urllib.parse import unquote, urlsplit
 
 from streamer.sinks.destinations import TIMEOUT_SECONDS, Destination
 from streamer.sinks.errors import Fault, SendError
-from streamer.sinks.messages import Notice, email_message
+from streamer.sinks.messages import Message, email_message
 
 AUTHENTICATED, CHALLENGE, FIRST_PERMANENT_CODE = 235, 334, 500
 
 
-def mail(destination: Destination, notice: Notice) -> None:
+def mail(destination: Destination, notice: Message) -> None:
     parts, tls, (sender, *recipients) = urlsplit(destination.url), ssl.create_default_context(), destination.mailboxes
     host, is_plain = parts.hostname or "", parts.scheme == "smtp"
     try:

@@ -1,4 +1,4 @@
-"""An alert as each kind of destination wants it. Whatever came from a post stays plain text."""
+"""An alert or a report as each kind of destination wants it. Whatever came from a post stays plain text."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from msgspec import json, structs
 
-from streamer.rows import Alert
+from streamer.rows import Alert, Report
+from streamer.sinks.reports import rendered, span_in_words
 from streamer.sinks.safety import printable
 from streamer.watches.describe import details, headline
 
@@ -42,14 +43,41 @@ class Notice(NamedTuple):
     def quotes(self) -> list[str]:
         return [printable(post.text)[:LONGEST_QUOTE] for post in self.alert.examples if self.event != "ended"]
 
+
+class ReportNotice(NamedTuple):
+    """A report as a message. Chat gets its summary, and mail and programs get the page too."""
+
+    id: str
+    report: Report
+    link: str = ""
+
     @property
-    def text(self) -> str:
-        """All but the title and the link."""
-        return "\n".join([*self.lines, "", *(f"“{quote}”\n" for quote in self.quotes)])
+    def title(self) -> str:
+        return f"{printable(self.report.title):.90}, {span_in_words(self.report)}"
+
+    @property
+    def lines(self) -> list[str]:
+        return [printable(line)[:400] for line in self.report.summary]
+
+    @property
+    def quotes(self) -> list[str]:
+        return [printable(post.text)[:LONGEST_QUOTE] for post in self.report.critical[:2] + self.report.praising[:1]]
 
 
-def webhook_body(notice: Notice) -> bytes:
+Message = Notice | ReportNotice
+
+
+def _text(notice: Message) -> str:
+    """All but the title and the link."""
+    return "\n".join([*notice.lines, "", *(f"“{quote}”\n" for quote in notice.quotes)])
+
+
+def webhook_body(notice: Message) -> bytes:
     """Standard Webhooks asks for a type, a timestamp and data, in under 20 kB. Fields may be private, and stay out."""
+    if isinstance(notice, ReportNotice):
+        data = {name: getattr(notice.report, name) for name in ("title", "query", "since", "until", "tz", "summary")}
+        page = {"markdown": rendered(notice.report, "md")}
+        return json.encode({"type": "report", "timestamp": notice.report.until, "data": data | page})
     alert = notice.alert
     examples = [structs.replace(post, text=post.text[:LONGEST_QUOTE], fields={}) for post in alert.examples]
     repeated = alert.campaign_text and alert.campaign_text[:LONGEST_QUOTE]
@@ -63,7 +91,7 @@ def webhook_body(notice: Notice) -> bytes:
     )
 
 
-def slack_body(notice: Notice) -> bytes:
+def slack_body(notice: Message) -> bytes:
     def escaped(text: str) -> str:
         return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
@@ -80,7 +108,7 @@ def slack_body(notice: Notice) -> bytes:
     )
 
 
-def discord_body(notice: Notice) -> bytes:
+def discord_body(notice: Message) -> bytes:
     def escaped(text: str) -> str:
         return re.sub(r"[\\*_~`|>#\[\]()<@:-]", r"\\\g<0>", text)
 
@@ -94,17 +122,20 @@ def discord_body(notice: Notice) -> bytes:
     return json.encode({"embeds": [embed], "allowed_mentions": {"parse": []}})
 
 
-def email_message(notice: Notice, sender: str, recipients: list[str]) -> EmailMessage:
+def email_message(notice: Message, sender: str, recipients: list[str]) -> EmailMessage:
     message = EmailMessage(SMTP.clone(cte_type="7bit"))  # not every server takes 8-bit text
     # An encoded word in a header would be decoded by the mail library, line breaks and all.
     message["Subject"] = f"[moodwatch] {notice.title}".replace("=?", "= ?")
     message["From"], message["To"] = sender, ", ".join(recipients)
     message["Date"], message["Message-ID"] = formatdate(), f"<{notice.id}@moodwatch.invalid>"
-    message.set_content(f"{notice.text}\n{notice.link}".strip())
+    message.set_content(f"{_text(notice)}\n{notice.link}".strip())
+    if isinstance(notice, ReportNotice):  # attached, since mail readers drop a page's chart
+        name = f"report-{notice.report.until:%Y-%m-%d}.html"
+        message.add_attachment(rendered(notice.report, "html"), subtype="html", filename=name)
     return message
 
 
-def plain_text(notice: Notice) -> tuple[str, str]:
+def plain_text(notice: Message) -> tuple[str, str]:
     """A title and a body. Zero-width spaces break the mentions and links that some services find in plain text."""
-    title, text = (re.sub(r"[@<\]]", "\\g<0>\u200b", part) for part in (notice.title, notice.text))
+    title, text = (re.sub(r"[@<\]]", "\\g<0>\u200b", part) for part in (notice.title, _text(notice)))
     return title, f"{text}\n{notice.link}".strip()

@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from analyzers.errors import MoodwatchError, UsageError
-from streamer.rows import Cycle, Mood, Trend
+from streamer.rows import Comparison, Cycle, Mood, Trend
 
 
 def plot(
-    rows: Sequence[Mood] | Sequence[Trend] | Sequence[Cycle], path: str | Path, *, tz: str = "UTC", query: str = ""
+    rows: Sequence[Mood] | Sequence[Trend] | Sequence[Cycle] | Sequence[Comparison],
+    path: str | Path,
+    *,
+    tz: str = "UTC",
+    query: str = "",
 ) -> None:
-    """Draws the rows of `mood`, `trend` or `cycles` to a .png or .svg file. `query` goes in the title of a mood."""
+    """Draws the rows of `mood`, `trend`, `cycles` or `compare` to a .png or .svg file. `query` titles a mood."""
     try:
         from matplotlib import rc_context
 
@@ -26,9 +30,10 @@ def plot(
     draw: dict[type, Any] = {
         Mood: lambda rows: charts.mood_chart(rows, query, tz),
         Trend: lambda rows: charts.trend_chart(rows, tz),
+        Comparison: lambda rows: charts.comparison_chart(rows, tz),
         Cycle: charts.cycles_chart,
     }
     if type(rows[0]) not in draw:
-        raise UsageError("only the rows of mood, trend and cycles can be plotted")
+        raise UsageError("only the rows of mood, trend, cycles and compare can be plotted")
     with rc_context(charts.STYLE), warnings.catch_warnings(action="ignore"):  # of emoji that the font lacks
         draw[type(rows[0])](rows).savefig(path, dpi=130)

@@ -8,10 +8,10 @@ from analyzers.errors import MoodwatchError
 from streamer.rows import Alert, PostRow, moment
 from streamer.sinks.destinations import Destination, destinations_of
 from streamer.sinks.errors import Fault, SendError
-from streamer.sinks.messages import Notice, webhook_body
+from streamer.sinks.messages import Message, Notice, webhook_body
 
 
-def send(destination: Destination, notice: Notice) -> None:
+def send(destination: Destination, notice: Message) -> None:
     """Raises nothing but `SendError`, whatever the destination answers."""
     try:
         _send(destination, notice)
@@ -23,7 +23,7 @@ def send(destination: Destination, notice: Notice) -> None:
         raise SendError(f"it could not be sent ({type(error).__name__})", Fault.MESSAGE) from None
 
 
-def _send(destination: Destination, notice: Notice) -> None:
+def _send(destination: Destination, notice: Message) -> None:
     if destination.kind == "email":
         from streamer.sinks.mail import mail
 
@@ -36,7 +36,8 @@ def _send(destination: Destination, notice: Notice) -> None:
         from streamer.sinks.kafka import topic_writer
 
         with topic_writer(destination.url, destination.kafka) as writer:
-            writer.send([(notice.alert.id, webhook_body(notice))])  # the key keeps an alert's events in order
+            key = notice.alert.id if isinstance(notice, Notice) else notice.id  # it keeps an alert's events in order
+            writer.send([(key, webhook_body(notice))])
     else:
         from streamer.sinks.webhooks import post
 

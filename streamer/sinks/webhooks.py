@@ -13,7 +13,7 @@ from msgspec import json
 from streamer.sinks import messages
 from streamer.sinks.destinations import TIMEOUT_SECONDS, Destination
 from streamer.sinks.errors import Fault, SendError
-from streamer.sinks.messages import Notice
+from streamer.sinks.messages import Message
 
 _BODIES = {"webhook": messages.webhook_body, "slack": messages.slack_body, "discord": messages.discord_body}
 BUSY_STATUSES = {408, 425, 429, 502, 503, 504}
@@ -21,7 +21,7 @@ BUSY_STATUSES = {408, 425, 429, 502, 503, 504}
 MISCONFIGURED_STATUSES = {401, 403, 404, 405}
 
 
-def post(destination: Destination, notice: Notice) -> None:
+def post(destination: Destination, notice: Message) -> None:
     body, now, url = _BODIES[destination.kind](notice), int(time.time()), httpx.URL(destination.url)
     headers = {
         "content-type": "application/json",

@@ -13,7 +13,19 @@ from analyzers.arrays import Array, any_set
 from analyzers.text.characters import composed
 from streamer.model import identity
 from streamer.model.events import AUTHOR_ID, Post, Posts
-from streamer.store import backlog, counters, deletions, mood, posts, pruned, segments, sinks, sources
+from streamer.store import (
+    backlog,
+    corrections,
+    counters,
+    deletions,
+    models,
+    mood,
+    posts,
+    pruned,
+    segments,
+    sinks,
+    sources,
+)
 from streamer.store.database import Database
 from streamer.store.format_1 import Format1Posts
 from streamer.store.posts import StoredPost
@@ -33,7 +45,19 @@ def admit(db: Database, scored: Scored, earlier: Format1Posts | None = None) -> 
 
     `earlier` is given if store format 1 read the same records, and may have stored them under other ids.
     """
-    return _Admission(db, scored, earlier).run()
+    return _Admission(db, _with_corrections(db, scored), earlier).run()
+
+
+def _with_corrections(db: Database, scored: Scored) -> Scored:
+    """For posts that are read again."""
+    if not (labels := corrections.labels_among(db, scored.posts.id, scored.posts.text)):
+        return scored
+    ratings, rows = scored.columns.ratings.copy(), list(labels)
+    ratings[rows] = corrections.with_labels(ratings[rows], list(labels.values()))
+    scored_by = np.broadcast_to(scored.table["model"], len(ratings)).copy()
+    scored_by[rows] = models.number_of(db, corrections.SCORED_BY)
+    table = scored.table | posts.rating_columns(ratings) | {"model": scored_by.tolist()}
+    return Scored(scored.posts, table, scored.columns._replace(ratings=ratings))
 
 
 def withdraw(db: Database, earlier: Posts) -> None:

@@ -23,6 +23,7 @@ class Reasons(Struct):
     mood_toward: float | None = None
     campaign_post: str = ""  # a post of the text that many accounts repeated
     campaign_accounts: int = 0
+    themes: list[str] = []
 
 
 class StoredAlert(NamedTuple):

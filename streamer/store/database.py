@@ -18,6 +18,10 @@ def rows_at_once(table: str) -> int:
     return 20 if table in ("segments", "term_days", "field_columns") else 2000  # those have large rows
 
 
+class NoStoreError(MoodwatchError):
+    pass
+
+
 class StoreUnavailableError(MoodwatchError):
     """A transient fault: the store is locked, full or out of reach. Nothing of the transaction was kept."""
 

@@ -34,6 +34,9 @@ def delete(db: Database, deletions: Sequence[Deletion]) -> None:
 
 
 def _deleted_by(one: Deletion, by_id: dict[str, StoredPost], by_alias: dict[str, StoredPost]) -> StoredPost | None:
+    if one.id.startswith(identity.KEY_PREFIX):  # a tombstone that came before any change had named its table
+        row = by_id.get(one.own_id)
+        return row if row and identity.is_row(row.alias) and row.source == one.source else None
     if not identity.is_trusted(one.id):  # it holds only within its own file or topic
         return post if (post := by_id.get(one.id)) and post.source in (one.source, "") else None
     if post := by_alias.get(one.id) or by_id.get(one.id):
@@ -90,6 +93,7 @@ def erase(db: Database, authors: Mapping[int, int], identities: Array) -> int:
     reposters = {(author, 0, 0, 1) for author, _, _ in texts}
     db.insert("erased_authors", "author, at, pending, has_texts", reposters, "DO NOTHING")
     counters.add(db, "deleted", removed := posts.remove(db, stored.values()))
+    db.execute_many("DELETE FROM corrections WHERE id = ?", [(post.id,) for post in stored.values()])
     posts.drop(db, identities["seq"].tolist())  # format 1 left the words of refused posts in its segments
     return removed
 

@@ -38,8 +38,8 @@ def convert(db: Database) -> None:
 def _widen_blobs(db: Database) -> None:
     """No old post counts as a list of tickers. Voices stand in for speakers until the alerts job has tallied again."""
 
-    def widened(blob: bytes, columns: np.dtype, added: str) -> Array:
-        old = np.frombuffer(blob, [column for column in columns.descr if column[0] != added])
+    def widened(blob: bytes, columns: np.dtype, *added: str) -> Array:
+        old = np.frombuffer(blob, [column for column in columns.descr if column[0] not in added])
         rows = np.zeros(len(old), columns)
         rows[list(old.dtype.names or ())] = old
         return rows
@@ -49,7 +49,7 @@ def _widen_blobs(db: Database) -> None:
         db.execute("UPDATE segments SET identities = ? WHERE id = ?", identities.tobytes(), number)
     which = "watch = ? AND subject = ? AND start = ?"
     for key in db.rows("SELECT watch, subject, start FROM tallies"):
-        tally = widened(db.value(f"SELECT minutes FROM tallies WHERE {which}", *key), TALLY, "speakers")
+        tally = widened(db.value(f"SELECT minutes FROM tallies WHERE {which}", *key), TALLY, "speakers", "language")
         tally["speakers"] = tally["voices"]
         db.execute(f"UPDATE tallies SET minutes = ? WHERE {which}", tally.tobytes(), *key)
     counters.put(db, "format_1_tallies", 1)

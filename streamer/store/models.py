@@ -18,6 +18,18 @@ def current(db: Database) -> str | None:
     return found
 
 
+def use(db: Database, description: str, setup: bytes) -> None:
+    """Later commands score with this setup, unless they are given another."""
+    counters.put(db, "model", number := number_of(db, description))
+    db.execute("UPDATE models SET setup = NULL WHERE id <> ? AND setup IS NOT NULL", number)
+    db.execute("UPDATE models SET setup = ? WHERE id = ?", setup, number)
+
+
+def setup(db: Database) -> bytes:
+    """Empty for a new store, or one that was last scored in store format 1."""
+    return bytes(db.value("SELECT setup FROM models WHERE id = ?", counters.get(db, "model")) or b"")
+
+
 def changes(db: Database) -> list[int]:
     return [at for (at,) in db.rows("SELECT at FROM model_changes ORDER BY at")]
 

@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from analyzers.errors import MoodwatchError
 from streamer.store import counters, schema
-from streamer.store.database import Database, Row, StoreUnavailableError, rows_at_once
+from streamer.store.database import Database, NoStoreError, Row, StoreUnavailableError, rows_at_once
 from streamer.store.views import views
 
 # A frozen process must not hold the others up for good: the server ends its session, and its locks with it.
@@ -71,7 +71,7 @@ class Postgres(Database):
 
     def _bring_up_to_date(self, *, create: bool) -> None:
         if not (version := self.version()) and not create:
-            raise MoodwatchError(f"there is no store at {self.name}; make one with `moodwatch run`")
+            raise NoStoreError(f"there is no store at {self.name}; make one with `moodwatch run`")
         schema.check_version(self.name, version)
         if version < len(schema.MIGRATIONS):
             self.migrate()

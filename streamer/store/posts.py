@@ -31,6 +31,7 @@ class StoredPost(NamedTuple):
     fields_json: str
     source: str  # its address and name; empty for a post of store format 1
     source_name: str
+    scored_by: str
 
     @property
     def fields(self) -> dict[str, Scalar]:
@@ -43,8 +44,8 @@ _LABELS = np.array(LABELS, object)
 _SCORES = np.array([*(score / SCORE_UNIT for score in range(-SCORE_UNIT, SCORE_UNIT + 1)), None], object)
 _SELECT = """
     SELECT seq, posts.id, created_at, author, text, language, label, score, repost_of, version, alias, url, fields,
-        coalesce(address, ''), coalesce(name, '')
-    FROM posts LEFT JOIN sources ON sources.id = posts.source
+        coalesce(address, ''), coalesce(name, ''), coalesce(description, '')
+    FROM posts LEFT JOIN sources ON sources.id = posts.source LEFT JOIN models ON models.id = model
 """
 
 
@@ -131,12 +132,12 @@ def drop(db: Database, seqs: Sequence[int]) -> int:
     return db.execute_many("DELETE FROM posts WHERE seq = ?", rows)
 
 
-def rerate(db: Database, posts: Sequence[StoredPost], ratings: Array, languages: Sequence[str], model: int) -> int:
+def rerate(
+    db: Database, posts: Sequence[StoredPost], ratings: Array, languages: Sequence[str], models: Sequence[int]
+) -> int:
     """Returns how many scores changed."""
     columns, old = rating_columns(ratings), ratings_of(posts)
-    rows = zip(
-        columns["label"], columns["score"], languages, [model] * len(posts), (post.seq for post in posts), strict=True
-    )
+    rows = zip(columns["label"], columns["score"], languages, models, (post.seq for post in posts), strict=True)
     db.execute_many("UPDATE posts SET label = ?, score = ?, language = ?, model = ? WHERE seq = ?", rows)
     changed = np.flatnonzero(ratings != old)
     mood.add(db, ratings[changed])

@@ -14,15 +14,16 @@ class Sample(NamedTuple):
     posts: int  # that matched, reposts aside
 
 
-def sample(db: Database, query: Query, most: int, since: int = 0, until: int = 2**32) -> Sample:
+def sample(db: Database, query: Query, most: int, since: int = 0, until: int = 2**32, *, lists: bool = True) -> Sample:
     """The posts with the lowest text keys, which are hashes.
 
-    That leaves out copies, and does not depend on the order of arrival.
+    That leaves out copies, and does not depend on the order of arrival. Without `lists`, lists of tickers are left out.
     """
     text_keys, seqs, matched = np.empty(0, np.int64), np.empty(0, np.int64), 0
     for segment in segments.overlapping(db, since, until):
         if (found := query.matches(segment)).any():
             found &= segment.within(since, until) & ~segment.ratings["repost"]
+            found &= lists | ~segment.identities["is_list"]
             matched += int(found.sum())
             if len(text_keys) == most:
                 found &= segment.identities["text_key"] < text_keys[-1]

@@ -88,6 +88,8 @@ MIGRATIONS = [
     CREATE INDEX posts_by_time ON posts (created_at);
     CREATE INDEX bluesky_reposts ON posts (repost_of) WHERE substr(repost_of, 1, 5) = 'at://';
     UPDATE cursors SET position = 0 WHERE substr(source, 1, 11) = 'mastodon://';
+    ALTER TABLE models ADD COLUMN setup {blob};
+    CREATE TABLE corrections (id TEXT PRIMARY KEY, checksum BIGINT NOT NULL, label TEXT NOT NULL) {keyed};
     CREATE TABLE gaps (
         source TEXT, started_at BIGINT, ended_at BIGINT NOT NULL, reason TEXT NOT NULL, PRIMARY KEY (source, started_at)
     ) {keyed};
@@ -144,6 +146,8 @@ MIGRATIONS = [
     ALTER TABLE watches ADD COLUMN kinds TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE watches ADD COLUMN direction TEXT NOT NULL DEFAULT '';
     ALTER TABLE watches ADD COLUMN severity TEXT NOT NULL DEFAULT 'low';
+    ALTER TABLE watches ADD COLUMN names TEXT NOT NULL DEFAULT '[]';
+    CREATE TABLE sent_reports (name TEXT PRIMARY KEY, until BIGINT NOT NULL) {keyed};
     ALTER TABLE watches ADD COLUMN horizon BIGINT NOT NULL DEFAULT 0;
     ALTER TABLE alerts ADD COLUMN peak DOUBLE PRECISION NOT NULL DEFAULT 0;
     ALTER TABLE alerts ADD COLUMN incident TEXT NOT NULL DEFAULT '';

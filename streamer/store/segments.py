@@ -147,6 +147,16 @@ def replace(db: Database, old: list[Segment], new: list[Columns]) -> None:
         save(db, columns)
 
 
+def rerate(db: Database, seq: int, rating: Array) -> None:
+    for segment in overlapping(db, int(rating["time"]), int(rating["time"]) + 1):
+        if segment.header.first_seq <= seq <= segment.header.last_seq:
+            ratings = np.frombuffer(
+                db.value("SELECT ratings FROM segments WHERE id = ?", segment.header.id), RATING
+            ).copy()
+            ratings[segment.identities["seq"] == seq] = rating
+            db.execute("UPDATE segments SET ratings = ? WHERE id = ?", ratings.tobytes(), segment.header.id)
+
+
 def stale(db: Database) -> list[SegmentHeader]:
     """Segments that may still hold the words of deleted posts, or lack fields that their posts have gained."""
     within = "WHERE seq BETWEEN first_seq AND last_seq"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from analyzers.errors import MoodwatchError
 from streamer.store import counters, schema
-from streamer.store.database import Database, Row, StoreUnavailableError, rows_at_once
+from streamer.store.database import Database, NoStoreError, Row, StoreUnavailableError, rows_at_once
 from streamer.store.views import views
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class SQLite(Database):
         self._writer_file: BaseFileLock | None = None
         self._longest_log = 3 * WAL_BYTES
         if not path.exists() and not create:
-            raise MoodwatchError(f"there is no store at {path}; make one with `moodwatch run`, or name it with --db")
+            raise NoStoreError(f"there is no store at {path}; make one with `moodwatch run`, or name it with --db")
         try:
             if not path.exists():
                 path.touch(mode=0o600)

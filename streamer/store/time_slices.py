@@ -36,7 +36,7 @@ class TimeSlice:
                 ratings.append(segment.ratings.take(places))
                 identities.append(segment.identities.take(places))
                 count += len(places)
-        self.ratings, self.identities = _joined(ratings), _joined(identities)
+        self.ratings, self.identities = joined(ratings), joined(identities)
         order = np.argsort(event_keys(self.ratings, self.identities))
         self.ratings, self.identities = self.ratings.take(order), self.identities.take(order)
         ranks = np.empty(count, np.int32)
@@ -52,7 +52,7 @@ class TimeSlice:
         return voices(self.ratings, self.identities, self.is_original)
 
 
-def _joined(arrays: list[Array]) -> Array:
+def joined(arrays: list[Array]) -> Array:
     """`np.concatenate` would copy records field by field."""
     return np.frombuffer(b"".join(array.tobytes() for array in arrays), arrays[0].dtype)
 

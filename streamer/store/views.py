@@ -29,8 +29,9 @@ def views(time: str, json: str) -> dict[str, str]:
             SELECT posts.id, {time.format("created_at")} AS created_at, nullif(author, '') AS author,
                 text, label, score, language, nullif(repost_of, '') AS repost_of,
                 sources.name AS source, nullif(url, '') AS url,
-                {json.format("coalesce(nullif(fields, ''), '{}')")} AS fields, created_at AS created_seconds
-            FROM posts LEFT JOIN sources ON sources.id = posts.source
+                {json.format("coalesce(nullif(fields, ''), '{}')")} AS fields, created_at AS created_seconds,
+                CASE WHEN score IS NOT NULL THEN description END AS scored_by
+            FROM posts LEFT JOIN sources ON sources.id = posts.source LEFT JOIN models ON models.id = model
         """,
         "alert_history": f"""
             SELECT id, incident, watch, measure, nullif(subject, '') AS subject,

@@ -15,8 +15,10 @@ def listed(db: Database) -> list[Watch]:
     """`all` comes first, and is there even before it is saved."""
     rows = db.rows(f"SELECT {_COLUMNS} FROM watches ORDER BY name")
     saved = {
-        name: Watch(name, query, rate, _names(muted), _names(targets), _names(kinds), direction, severity)
-        for name, query, rate, muted, targets, kinds, direction, severity in rows
+        name: Watch(
+            name, query, rate, _names(muted), _names(targets), _names(kinds), direction, severity, _names(names)
+        )
+        for name, query, rate, muted, targets, kinds, direction, severity, names in rows
     }
     return list(({EVERYTHING.name: EVERYTHING} | saved).values())
 

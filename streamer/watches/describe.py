@@ -37,6 +37,8 @@ def details(alert: Alert) -> list[str]:
         lines.append(f"{_ENDINGS[alert.state]} {alert.ended_at:%Y-%m-%d %H:%M}.")
     if (at_worst := _level(alert, alert.peak)) != _level(alert, alert.after) and alert.peak:
         lines.append(f"At its furthest: {at_worst}.")
+    if alert.themes:
+        lines.append(f"Themes that grew: {'; '.join(alert.themes)}.")
     if alert.terms:
         lines.append(f"Words: {', '.join(alert.terms)}.")
     if alert.targets:

@@ -16,7 +16,20 @@ MOST_WATCHES = 1000
 CLOSED = "closed"
 
 
+def completed(watch: Watch) -> Watch:
+    """A watch with names and no query follows the posts that have any of the names."""
+    if isinstance(watch.names, str) or not all(name.strip() and '"' not in name for name in watch.names):
+        raise MoodwatchError('a watch\'s names are a tuple of words or phrases, such as ("@united", "united airlines")')
+    quoted = (name if re.fullmatch(r"[@#]?\w+", name) and not name.isupper() else f'"{name}"' for name in watch.names)
+    return (
+        watch
+        if watch.query.strip() or watch.name == EVERYTHING.name
+        else structs.replace(watch, query=" OR ".join(quoted))
+    )
+
+
 def check(watch: Watch) -> None:
+    watch = completed(watch)
     if not re.fullmatch(r"\w[\w .-]{0,63}", watch.name):
         raise MoodwatchError(
             f"{watch.name!r:.80} cannot name a watch; use up to 64 letters, digits, spaces, dots and hyphens"
@@ -40,7 +53,7 @@ def add_watch(db: Database, watch: Watch) -> None:
 
     If it matches other posts than before, its history is worked out anew around the alerts that people have seen.
     """
-    check(watch)
+    check(watch := completed(watch))
     with db.job_lock("alerts", wait=True), db.writing():
         existing = {known.name: known for known in watches.listed(db)}
         old = existing.get(watch.name)
@@ -48,7 +61,7 @@ def add_watch(db: Database, watch: Watch) -> None:
             raise MoodwatchError(f"a store can have {MOST_WATCHES:,} watches; remove one first")
         is_same = (
             old is not None
-            and (old.query, old.muted) == (watch.query, watch.muted)
+            and (old.query, old.muted, old.names) == (watch.query, watch.muted, watch.names)
             and old not in watches.awaiting_backfill(db)
         )
         # Before anything has been watched, all the history is still in the backlog.
@@ -73,7 +86,7 @@ def differences(old: Watch, new: Watch) -> list[str]:
     def shown(value: object) -> str:
         return (", ".join(value) if isinstance(value, tuple) else str(value)) or "none"
 
-    settings = zip(Watch.__struct_fields__, structs.astuple(old), structs.astuple(new), strict=True)
+    settings = zip(Watch.__struct_fields__, structs.astuple(old), structs.astuple(completed(new)), strict=True)
     return [f"{name} was {shown(was)}, and is now {shown(now)}" for name, was, now in settings if was != now]
 
 

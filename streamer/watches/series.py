@@ -11,6 +11,7 @@ from analyzers.search.query_parser import parse, without_authors
 from analyzers.series.changes import Change, Detector, follow
 from analyzers.series.columns import MINUTE, UNRATED
 from analyzers.series.feed import Feed
+from analyzers.series.languages import merged
 from analyzers.series.shifts import MoodDetector
 from analyzers.series.silences import SilenceDetector
 from analyzers.series.surges import SurgeDetector
@@ -45,7 +46,7 @@ class Series:
             if self.author
             else speakers(ratings, identities, time_slice.is_original[posts])
         )
-        return tally(ratings, self.is_voice(time_slice, posts), is_speaker)
+        return tally(ratings, identities, self.is_voice(time_slice, posts), is_speaker)
 
     def changes(
         self, measure: str, tally: Array, history: History, known: list[Change], since: int = 0
@@ -63,8 +64,8 @@ class Series:
         if measure == "mood":
             return MoodDetector(tally, feed, self.watch.false_alarms, breaks)
         if measure == "volume":
-            return SurgeDetector(tally, feed, self.watch.false_alarms)
-        return SilenceDetector(tally, feed)
+            return SurgeDetector(merged(tally), feed, self.watch.false_alarms)
+        return SilenceDetector(merged(tally), feed)
 
 
 def author_series(watch: Watch, author: Author) -> Series:

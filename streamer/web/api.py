@@ -7,10 +7,11 @@ from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from analyzers.series.changes import ALERT_KINDS
 from streamer import rows
-from streamer.model.paging import DEFAULT_LIMITS, Page
+from streamer.model.paging import DEFAULT_LIMITS, ORDERS, Page
 from streamer.monitor import Monitor
 from streamer.rows import Reject
 from streamer.scoring.scorer import Scorer
+from streamer.sinks import reports
 from streamer.web.cache import AnswerCache
 
 MOST_ROWS, MOST_TEXTS = 10_000, 1000
@@ -55,6 +56,7 @@ class WatchChanges(Struct, forbid_unknown_fields=True, kw_only=True):
     kinds: Annotated[tuple[str, ...], Meta(max_length=len(ALERT_KINDS))] | UnsetType = UNSET
     direction: str | UnsetType = UNSET
     severity: str | UnsetType = UNSET
+    names: Annotated[tuple[Annotated[str, Meta(max_length=200)], ...], Meta(max_length=20)] | UnsetType = UNSET
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in structs.asdict(self).items() if value is not UNSET}
@@ -65,12 +67,22 @@ class NewWatch(WatchChanges, kw_only=True):
     query: str
 
 
+class Correction(Struct, forbid_unknown_fields=True):
+    id: str
+    label: Literal["negative", "neutral", "positive"]
+
+
+class Document(Struct):
+    name: str
+    content: str
+
+
 class Snoozing(Struct, forbid_unknown_fields=True):
     span: Annotated[str, Meta(description="Such as 2h. Null ends the snooze.")] | None
 
 
 class Api:
-    def __init__(self, monitor: Monitor, scorer: Scorer) -> None:
+    def __init__(self, monitor: Monitor, scorer: Scorer | None = None) -> None:
         self.monitor, self._scorer, self._cache = monitor, scorer, AnswerCache()
 
     @operation("GET", "status")
@@ -88,17 +100,24 @@ class Api:
         self,
         query: Query = "",
         label: Literal["negative", "neutral", "positive", "unrated"] | None = None,
+        sort: Annotated[str, Meta(description=f"{', '.join(ORDERS)}, a field, or FIELD:asc.")] = "newest",
+        fold: bool = False,
         limit: Limit = 50,
         offset: Offset = 0,
         **window: Unpack[Range],
     ) -> list[rows.PostRow]:
-        """Matching posts, newest first."""
-        return list(self.monitor.posts(query, **window, label=label, limit=limit, offset=offset))
+        """Matching posts. Folded ones also have `copies`."""
+        return list(self.monitor.posts(query, **window, label=label, sort=sort, fold=fold, limit=limit, offset=offset))
 
     @operation("GET", "post")
     def post(self, id: str) -> rows.PostRow:  # noqa: A002
         """One post."""
         return self.monitor.post(id)
+
+    @operation("POST", "corrections")
+    def correct(self, body: Correction) -> rows.PostRow:
+        """Sets a post's label for good."""
+        return self.monitor.correct(body.id, body.label)
 
     @operation("GET", "mood")
     def mood(
@@ -172,6 +191,43 @@ class Api:
         """What is praised and blamed."""
         return self.monitor.targets(query, **window, limit=limit)
 
+    @operation("GET", "themes")
+    def themes(
+        self, query: Query = "", limit: Few = DEFAULT_LIMITS["themes"], **window: Unpack[Range]
+    ) -> list[rows.Theme]:
+        """What the posts are about, largest first."""
+        return self.monitor.themes(query, **window, limit=limit)
+
+    @operation("GET", "compare")
+    def compare(
+        self,
+        query: Annotated[tuple[Query, ...], Meta(max_length=100)] = (),
+        field: str | None = None,
+        watches: bool = False,
+        by: By = None,
+        limit: Few = DEFAULT_LIMITS["compare"],
+        **window: Unpack[Range],
+    ) -> list[rows.Comparison]:
+        """Queries side by side; or, within one query, the values of a field or the watches."""
+        return self.monitor.compare(*query, field=field, watches=watches, by=by, **window, limit=limit)
+
+    @operation("GET", "authors")
+    def authors(
+        self, query: Query = "", limit: Few = DEFAULT_LIMITS["authors"], **window: Unpack[Range]
+    ) -> list[rows.TopAuthor]:
+        """Who posts most."""
+        return self.monitor.authors(query, **window, limit=limit)
+
+    @operation("GET", "report")
+    def report(self, query: Query = "", **window: Unpack[Range]) -> rows.Report:
+        """What a report says."""
+        return self.monitor.report(query, **window)
+
+    @operation("GET", "report/page")
+    def report_page(self, query: Query = "", kind: Literal["html", "md"] = "html", **window: Unpack[Range]) -> Document:
+        """A report as one page, to save or send."""
+        return Document(f"report.{kind}", reports.rendered(self.monitor.report(query, **window), kind))
+
     @operation("GET", "related")
     def related(self, term: str, limit: Few = DEFAULT_LIMITS["related"]) -> list[rows.Related]:
         """Words and phrases used like this one."""
@@ -213,8 +269,8 @@ class Api:
     def add_watch(self, body: NewWatch) -> rows.Watch:
         """Adds a watch. One of the same name is edited."""
         old = {watch.name: watch for watch in self.monitor.watches()}.get(body.name, rows.Watch(body.name, ""))
-        self.monitor.add_watches(added := structs.replace(old, **body.given()))
-        return added
+        self.monitor.add_watches(structs.replace(old, **body.given()))
+        return self.monitor.watch(body.name)
 
     @operation("POST", "watches/{name}")
     def edit_watch(self, name: str, body: WatchChanges) -> rows.Watch:
@@ -236,9 +292,9 @@ class Api:
     @operation("POST", "score")
     def score(self, body: Texts) -> list[rows.Score]:
         """Scores texts, in order."""
-        return self._scorer.score_many(body.texts)
+        return (self._scorer or self.monitor.scorer()).score_many(body.texts)
 
     @operation("POST", "explain")
     def explain(self, body: Texts) -> list[rows.Explanation]:
         """Shows how texts were read."""
-        return self._scorer.explain_many(body.texts)
+        return (self._scorer or self.monitor.scorer()).explain_many(body.texts)

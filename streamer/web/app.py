@@ -123,9 +123,12 @@ def serve(
     token: str = "",
     allowed_hosts: Collection[str] = (),
 ) -> None:
-    """Serves the dashboard and the HTTP API until Ctrl-C or SIGTERM. Any host but this machine needs a `token`."""
+    """Serves the dashboard and the HTTP API until Ctrl-C or SIGTERM. Any host but this machine needs a `token`.
+
+    Without a `scorer`, texts are scored and explained as the store's posts are at the time.
+    """
     with _listen(host, port, token) as listener:
-        _run(application(Api(monitor, scorer or Scorer()), token, (host, *allowed_hosts)), listener)
+        _run(application(Api(monitor, scorer), token, (host, *allowed_hosts)), listener)
 
 
 def _listen(host: str, port: int, token: str) -> socket.socket:

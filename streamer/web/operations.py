@@ -28,7 +28,7 @@ class Operation:
         self.parameters = msgspec.defstruct(
             f"{method.__name__}_parameters", fields, forbid_unknown_fields=True, kw_only=True
         )
-        self._lists = {name for name, kind in hints.items() if get_origin(kind) in (list, tuple)}
+        self._lists = {name for name, kind in get_type_hints(method).items() if get_origin(kind) in (list, tuple)}
 
     def arguments(self, request: Request, body: bytes) -> dict[str, Any]:
         given = request.query_params

@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -12,11 +13,11 @@ from streamer.config import Config
 from streamer.ingest.formats import native
 from streamer.ingest.sources import synthetic
 from tests.docs.reference import commands, reference
-from tests.support import call, feed, write
+from tests.support import CASES, ask, call, feed, write
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-NEEDS_A_SERVER = re.compile("://|serve|--follow|demo")
+NEEDS_A_SERVER = re.compile("://|hf:|serve|--follow|demo")
 
 
 def blocks(language):
@@ -63,9 +64,13 @@ def test_the_examples_run(tmp_path, monkeypatch):
         "text,label\n" + "".join(f"{post['text']},{number % 2}\n" for number, post in enumerate(feed(0.3)))
     )
     write(Path("export.jsonl"), [{"post": {"body": "hello", "when": "2026-03-04"}}])
-    call("run", "feed.jsonl")
+    shutil.copy(CASES / "exports/posts.xlsx", "reviews.xlsx")
+    flown = [post | {"airline": "United"} for post in feed(0.5, start=int(time.time()) - 3600)]
+    call("run", "feed.jsonl", write(Path("flights.jsonl"), flown))
+    for post in (corrected := ask("posts", "airline:United", "--limit", 40)):
+        call("correct", post["id"], post["label"])
     lines = [
-        line
+        line.replace(" ID ", f" {corrected[0]['id']} ")
         for block in blocks("sh")
         for line in block.replace("\\\n", "").splitlines()
         if line.startswith("moodwatch ")
@@ -88,5 +93,5 @@ def test_the_example_configs_load(tmp_path, monkeypatch, text):
         monkeypatch.setenv(name, "https://example.com" if name.endswith("URL") else "c2VjcmV0")
     (tmp_path / "example.toml").write_text(text)
     config = Config.read(tmp_path / "example.toml")
-    assert config.watch_list()
+    assert config.watch_list() or config.reports
     assert len(config.destinations()) == len(config.targets)

@@ -1,5 +1,6 @@
 """Chooses the columns of a record of no known platform: by their names, and by what their values look like."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -17,6 +18,7 @@ SAMPLED_RECORDS = 200
 CLEARLY_LONGER = 2  # times as long as any other prose
 LEAST_UNIQUE = 0.9  # share of distinct texts that must have an id of their own
 SAME_TIME_SECONDS = 26 * HOUR  # two columns this close hold one time, in other zones or precisions
+_POSTS_OWN_TIME = re.compile("(tweet|post|comment|review)created")
 
 
 class AmbiguousColumnsError(BadRecordError):
@@ -32,6 +34,7 @@ class Choice:
     paths: dict[str, list[str]] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)
     spare_times: list[str] = field(default_factory=list)  # for a record whose own time is missing
+    whole_text: str = ""  # the column that has a long post's text where the usual one is cut short
     tool: Tool | None = None
 
     def take(self, name: str, paths: Sequence[str], reason: str) -> None:
@@ -63,6 +66,11 @@ class ColumnChooser:
         """The columns that the user, a known tool or a usual name gives for the text."""
         return self._named(record).paths.get("text") or usual_names("text", record)[:1] * ("text" not in self._mapping)
 
+    def has_prose(self, record: Record) -> bool:
+        """Of its own, and so do several others: then it is a post, whatever lists it has."""
+        names = [name for name in record if not says(name, "not_text") and plain(name) != "title"]
+        return any(self._column(name).is_telling and self._column(name).is_prose for name in names)
+
     def has_text(self, record: Record) -> bool:
         try:
             return "text" in self._with_text(record)[0].paths
@@ -78,6 +86,9 @@ class ColumnChooser:
         for name, take in (({"created_at": self._take_time} if needs_time else {}) | steps).items():
             if name not in self._mapping and name not in choice.paths:
                 take(choice, self._free(choice, names))
+        self._take_nested(choice, [path for path in leaves(record) if path not in names], needs_time=needs_time)
+        if (whole := [name for name in names if plain(name) in WORDS["whole_text"]]) and "text" not in self._mapping:
+            choice.whole_text = whole[0]
         for name in {"language", "repost_of", "url"} - self._mapping.keys():
             choice.take(name, usual_names(name, self._free(choice, names))[:1], "its usual name")
         return choice
@@ -98,6 +109,14 @@ class ColumnChooser:
         if choice.tool:
             self._take_tools(choice, choice.tool, record)
         return choice
+
+    def _take_nested(self, choice: Choice, paths: list[str], *, needs_time: bool) -> None:
+        """A time or an author may lie deeper than the text. So does much else, so its name must say what it is."""
+        times = [path for path in paths if self._time_rank(path) == 1 and self._column(path).times]
+        if needs_time and times and not {"created_at"} & {*choice.paths, *self._mapping}:
+            self._take_time(choice, times)
+        if paths and not {"author"} & {*choice.paths, *self._mapping}:
+            self._take_author(choice, self._free(choice, paths))
 
     def _free(self, choice: Choice, names: list[str]) -> list[str]:
         taken = {path for paths in choice.paths.values() for path in paths}
@@ -194,10 +213,10 @@ class ColumnChooser:
         best = [name for name in ranks if order[name] == min(order.values())]
         first = (usual_names("created_at", best) or best)[0]
         same = [first, *(name for name in ranks if name != first and _agree(column(name), column(first)))]
-        if ranks[first] and (rivals := [name for name in best if name not in same]):
+        if rivals := [name for name in best if name not in same and plain(name) not in USUAL["created_at"]]:
             raise AmbiguousColumnsError("created_at", [first, *rivals])
         exact, *choice.spare_times = sorted(same, key=lambda name: (ranks[name] > 3, -column(name).exactness))
-        clocks = [name for name in names if column(name).is_clocks and says(name, "time")] * (
+        clocks = [name for name in names if column(name).is_clocks and not says(name, "not_clock")] * (
             column(exact).exactness == 0
         )
         zones = [name for name in usual_names("zone", names) if column(name).share(is_zone) == 1]
@@ -211,7 +230,7 @@ class ColumnChooser:
             return None
         if name.startswith("_") or says(name, "later_time"):  # a tool's own time, or that of an edit
             return 5 if says(name, "time") or says(name, "later_time") else None
-        if plain(name) in USUAL["created_at"]:
+        if plain(name) in USUAL["created_at"] or _POSTS_OWN_TIME.match(plain(name)):
             return 0
         if says(name, "time") or "date" in plain(name).replace("idate", ""):
             return 1 if says(name, "post") or words_of(name) & {"created", "posted", "published"} else 2

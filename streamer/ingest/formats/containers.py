@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from streamer.ingest.formats.names import WRAPPERS
+from streamer.ingest.formats.names import WRAPPERS, says, usual_names
 from streamer.ingest.formats.paths import DEEPEST_LEAF, Record
 from streamer.ingest.formats.records import Row
 
@@ -22,6 +22,11 @@ def wrapped(record: Record) -> Record | Items | None:
         return inner
     if "columns" in record and all(isinstance(row, list) for row in inner):  # pandas, split
         return Items(as_row(dict(zip(map(str, record["columns"]), row, strict=False))) for row in inner)
+    if times := {name: record[name] for name in usual_names("created_at", record)}:  # for items that have none
+        inner = [
+            times | one if isinstance(one, dict) and not any(says(name, "time") for name in one) else one
+            for one in inner
+        ]
     return Items(inner + _objects_in(record[other] for other in WRAPPERS if other != name and other in record))
 
 

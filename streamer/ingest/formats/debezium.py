@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from streamer.ingest.formats.dates import DateReader
-from streamer.ingest.formats.errors import BadRecordError
+from streamer.ingest.formats.errors import BadRecordError, BlankTextError
 from streamer.ingest.formats.generic import label_of
 from streamer.ingest.formats.names import plain, usual_names
 from streamer.ingest.formats.paths import Record
@@ -16,6 +16,7 @@ from streamer.model.identity import key_name, row_name
 from streamer.model.limits import LONGEST_ID
 
 TABLE_PARTS = ("name", "db", "schema", "table", "collection")
+UNCHANGED = "__debezium_unavailable_value"  # PostgreSQL leaves out a long text that an update did not touch
 _ADDED_NAMES = frozenset(("__deleted", "__op", "__table", "__ts_ms", "__source_ts_ms"))  # by flattening
 
 
@@ -46,9 +47,14 @@ class ChangeLog:
             if record["op"] in ("c", "r", "u"):
                 raise BadRecordError("the change has no row in `after`; have the connector capture whole documents")
             return None  # a truncation, or a message
-        return self._event(row or {}, table or self._topic, milliseconds, is_deletion=is_deletion)
+        try:
+            return self._event(row or {}, table or self._topic, milliseconds, is_deletion=is_deletion)
+        except BlankTextError:
+            if record["op"] != "u":
+                raise
+            return self._event(row, table or self._topic, milliseconds, is_deletion=True)  # its text was taken out
 
-    def read_flattened(self, record: Record) -> Event:
+    def read_flattened(self, record: Record) -> Event | None:
         is_deletion = str(record.get("__deleted")).lower() == "true" or record.get("__op") == "d"
         stamp = self.records.timestamps[self.number] if self.records.timestamps else 0
         milliseconds = int(record.get("__source_ts_ms") or record.get("__ts_ms") or max(stamp, 0))
@@ -59,7 +65,8 @@ class ChangeLog:
         """A null value, if its key is a row's. It comes after a delete, and is all that compaction leaves of one."""
         if (last := self._last_changes.get(self.records.partition)) and (key := self._key()):
             return Deletion(row_name(last[0], key), last[1], key)
-        return Deletion(alias, self.records.positions[self.number]) if (alias := self._key_alias()) else None
+        alias = self._key_alias()
+        return Deletion(alias, self.records.positions[self.number], self._key()) if alias else None
 
     def name_by_key(self, post: Post) -> None:
         """A flattened row looks like any record, so any with a row's kind of key is named for a tombstone to find."""
@@ -72,7 +79,7 @@ class ChangeLog:
         is_object = raw and raw[0] in b"{\0\1" and isinstance(self._key_columns(), dict)
         return key_name(self._topic, self._key())[: LONGEST_ID // 3] if is_object else ""
 
-    def _event(self, row: Record, table: str, milliseconds: int, *, is_deletion: bool) -> Event:
+    def _event(self, row: Record, table: str, milliseconds: int, *, is_deletion: bool) -> Event | None:
         self._last_changes[self.records.partition] = table, milliseconds
         own_id = self._key() or _key_in_row(row, table)
         if is_deletion:
@@ -83,6 +90,8 @@ class ChangeLog:
         post = self._read_row(row)
         if not isinstance(post, Post):  # its text is now a placeholder such as [deleted]
             return self._event(row, table, milliseconds, is_deletion=True)
+        if post.text == UNCHANGED:
+            return None
         post.created_at = post.created_at or (self._dates.seconds(milliseconds) if milliseconds else 0)
         if own_id:
             post.id, post.alias, post.version = own_id, row_name(table, own_id), milliseconds

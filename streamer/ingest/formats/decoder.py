@@ -32,7 +32,7 @@ from streamer.model.events import (
     Posts,
     SourceBatch,
 )
-from streamer.model.identity import ContentIds, is_row, is_trusted
+from streamer.model.identity import KEY_PREFIX, ContentIds, is_row, is_trusted
 from streamer.model.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT, LONGEST_URL
 from streamer.model.zones import zone_of
 
@@ -200,7 +200,7 @@ class Decoder:
                 post, f"{records.partition}-{records.positions[number]}" if records.timestamps else ""
             )
         if batch.deletions and is_row(post.alias):  # it was deleted and made again, and a batch's deletions come last
-            batch.deletions = [one for one in batch.deletions if one.id != post.alias or one.version > post.version]
+            batch.deletions = [one for one in batch.deletions if not _is_undone(one, post)]
         post.source, post.is_undated = self.address, not post.created_at
 
     def _keep_removal(self, event: object, batch: SourceBatch) -> None:
@@ -221,6 +221,12 @@ class Decoder:
             key=(records.keys and records.keys[number]) or b"",
             raw=raw[: LARGEST_RECORD + 1] if isinstance(raw, bytes) and raw != shown.encode() else b"",
         )
+
+
+def _is_undone(deletion: Deletion, row: Post) -> bool:
+    if deletion.id.startswith(KEY_PREFIX):
+        return deletion.own_id == row.id
+    return deletion.id == row.alias and deletion.version <= row.version
 
 
 def _reason(error: Exception) -> str:

@@ -21,3 +21,7 @@ class NotTextError(BadRecordError):
 
 class RegistryUnavailableError(MoodwatchError):
     """The records are sound, and must be tried again."""
+
+
+class BlankTextError(BadRecordError):
+    """The record has a column for its text, and nothing in it."""

@@ -7,7 +7,7 @@ from typing import Any
 from analyzers.text.language import as_hint
 from streamer.ingest.formats.columns import Choice
 from streamer.ingest.formats.dates import DateReader
-from streamer.ingest.formats.errors import BadRecordError
+from streamer.ingest.formats.errors import BadRecordError, BlankTextError
 from streamer.ingest.formats.fields import typed
 from streamer.ingest.formats.names import plain, usual_names
 from streamer.ingest.formats.paths import Record, getter, value_at, without
@@ -52,7 +52,12 @@ def _text_of(value: object, path: str) -> str:
 
 def _text_getter(choice: Choice, names: Sequence[str]) -> Callable[[Record], Any]:
     if len(paths := choice.paths["text"]) == 1 and not (choice.tool and choice.tool.title):
-        return getter(paths[0], names)
+        own, whole = getter(paths[0], names), choice.whole_text
+        return (
+            (lambda record: own(record) if str(record[whole] or "NA") in PLACEHOLDERS else record[whole])
+            if whole
+            else own
+        )
     absent = PLACEHOLDERS.union(choice.tool.no_titles if choice.tool else ())
 
     def joined(record: Record) -> str:
@@ -101,21 +106,21 @@ def field_reader(
         for field in ("id", "author", "language", "repost_of", "url")
     )
     taken = ("text", "id") if whole else ("text", "id", "created_at", "author", "language", "repost_of")
-    used = [path for field in taken for path in paths.get(field, ())]
+    used = [path for field in taken for path in paths.get(field, ())] + [choice.whole_text] * bool(choice.whole_text)
     # An author may be an object, whose other values are of use.
     others = [name for name in names if name not in used or isinstance(first[name], dict)]
     nested, is_table = [path.split(".") for path in used if path not in names], isinstance(first, Row)
-    only = list(tool.only.items()) if tool and not whole else []
+    skips = list(tool.skips.items()) if tool and not whole else []
 
     def read(record: Record) -> Post | None:
-        if only and any(record.get(name, value) != value for name, value in only):
+        if skips and any(record.get(name) == value for name, value in skips):
             return None
         text = text_of(record)
         if type(text) is not str:
             text = _text_of(text, paths["text"][0])
-        if not (text := mended(text)) or text.isspace():
+        if not (text := mended(text)) or text.isspace() or (is_table and text in PLACEHOLDERS):
             if not whole:
-                raise BadRecordError("no text")
+                raise BlankTextError("no text")
             text = ""
         elif text[0] == "[" and is_removed(text) and not whole:
             return None

@@ -13,7 +13,7 @@ class Tool(Struct):
     name: str
     signatures: list[str]
     columns: dict[str, str] = {}
-    only: dict[str, str] = {}
+    skips: dict[str, str] = {}
     title: str = ""
     no_titles: list[str] = []
     replies: str = ""  # the path of more records of the same kind

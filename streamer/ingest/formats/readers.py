@@ -11,6 +11,7 @@ from streamer.ingest.formats.containers import Items, listed, records_within, ta
 from streamer.ingest.formats.dates import DateReader
 from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.generic import field_reader
+from streamer.ingest.formats.names import WRAPPERS
 from streamer.ingest.formats.paths import Record, value_at
 from streamer.ingest.formats.recognition import Decoded, platform_of
 from streamer.ingest.formats.records import ReadOptions, Row
@@ -59,8 +60,9 @@ class Readers:
             return self._cached(record, self.changes.read_flattened, "Debezium, flattened")
         if is_json and (rows := table_in(record)):
             return lambda _: rows
-        if is_json and wrapped(record) is not None and not self._has_own_text(record):
-            return self._cached(record, self._unwrap, "")
+        if is_json and (inner := wrapped(record)) is not None and not self._has_own_text(record):
+            is_thread = isinstance(inner, Items) and self._chooser(record).has_prose(record)
+            return self._cached(record, _thread_and_replies if is_thread else self._unwrap, "")
         if is_json and (items := listed(record)) and self._is_document(record):
             return lambda _: items
         choice = self._choice(record)
@@ -131,6 +133,12 @@ class Readers:
         with suppress(BadRecordError, RecursionError):
             return self._parse(raw) if isinstance(raw, str | bytes) else raw
         return None
+
+
+def _thread_and_replies(record: Record) -> Items:
+    own = {name: value for name, value in record.items() if name not in WRAPPERS}
+    replies = wrapped(record)
+    return Items([own, *(replies if isinstance(replies, Items) else ())])
 
 
 def _is_rich_text(value: object) -> bool:

@@ -22,7 +22,9 @@ _DATE_READERS = DateReader("dmy"), DateReader("mdy")
 
 
 def is_number(value: object) -> bool:
-    return type(value) in (int, float) or (isinstance(value, str) and bool(_NUMBER.fullmatch(value)))
+    return type(value) in (int, float) or (
+        isinstance(value, str) and bool(_NUMBER.fullmatch(value)) and not is_date_like(value)
+    )
 
 
 def is_prose(value: object) -> bool:
@@ -89,7 +91,7 @@ class Column:
 
     @cached_property
     def is_handles(self) -> bool:
-        return self.is_words and self.share(lambda value: " " not in str(value)) > 0.9 and not self.is_constant
+        return self.is_words and self.share(lambda value: len(str(value).split()) == 1) > 0.9 and not self.is_constant
 
     @cached_property
     def is_clocks(self) -> bool:

@@ -10,7 +10,7 @@ from streamer.ingest.formats.values import is_date, is_number, is_prose
 from streamer.ingest.framing.tables import SEPARATORS, TITLE_ROWS, Header, cells
 
 _NAMED_FIELDS = ("id", "created_at", "author", "language", "repost_of", "url", "label")
-LONGEST_NAME = 100
+LONGEST_NAME, MOST_TITLES = 100, 6
 
 
 def named_header(lines: Sequence[str], mapping: Mapping[str, str]) -> Header | None:
@@ -77,14 +77,22 @@ def _rows(lines: Sequence[str], separator: str) -> list[list[str]]:
 
 def unnamed_header(lines: Sequence[str], *, is_table: bool) -> Header | None:
     """For a table whose names say nothing, or that has none. `is_table` is what the file's name says."""
+    for titles in range(min(MOST_TITLES if is_table else 1, len(lines))):
+        if header := _header_at_top(lines[titles:], is_table=is_table, is_first=not titles):
+            return header._replace(first_line=titles + header.first_line)
+    return None
+
+
+def _header_at_top(lines: Sequence[str], *, is_table: bool, is_first: bool) -> Header | None:
     tables = {}
     for separator in SEPARATORS:
         rows = _rows(lines, separator)
         widths = [len(row) for row in rows]
-        if rows and widths[0] > 1 and widths.count(widths[0]) >= 0.8 * len(rows) - (len(rows) > 3):
+        is_long_enough = is_first or len(rows) > 2
+        if rows and is_long_enough and widths[0] > 1 and widths.count(widths[0]) >= 0.8 * len(rows) - (len(rows) > 3):
             tables[separator] = [row for row in rows if len(row) == widths[0]]
     if not tables:
-        is_one_column = is_table and all(len(row) == 1 for row in _rows(lines, ","))
+        is_one_column = is_table and is_first and all(len(row) == 1 for row in _rows(lines, ","))
         return Header(0, ",", [""]) if is_one_column else None
     separator = max(tables, key=lambda sign: (sign != "," or len(tables) == 1, len(tables[sign][0])))
     first, *rest = tables[separator]

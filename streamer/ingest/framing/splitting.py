@@ -63,7 +63,7 @@ def _split(blocks: Iterator[str], name: str, options: ReadOptions) -> tuple[str,
         _check_columns(header, head, options)
         layout = f"a table separated by {header.separator!r}" + ("" if any(header.names) else ", with no header")
         return layout, table_records(line_blocks(blocks), header)
-    if is_named or options.fields or _looks_tabular(first_lines):
+    if is_named or options.fields or (_looks_tabular(first_lines) and not name.lower().endswith(".txt")):
         raise _no_text(max((cells(filled[0], separator) for separator in SEPARATORS), key=len))
     return "plain text", (
         Records([{"text": line} if isinstance(line, str) else line for line in found.values], found.positions)

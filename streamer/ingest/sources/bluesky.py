@@ -38,11 +38,17 @@ class BlueskySource(SocketSource):
         super().__init__(f"bluesky://{self._host}?{urlencode(self._filters, safe=':')}".rstrip("?"), options)
 
     def address(self) -> tuple[str, dict[str, str]]:
+        self.position = self.position or int(self.heard_at * MICROSECONDS)  # a filter may have had no event yet
         query = [("collections" if self._is_v2 else "wantedCollections", name) for name in (POSTS, REPOSTS)]
         if cursor := self.position - REWIND * (self.position >= FIRST_TIME) or self._first_cursor:
             query.append(("cursor", str(cursor)))
         self._is_resuming = bool(self.position)
         return f"{socket_scheme(self._host)}://{self._host}{self._path}?{urlencode(query + self._filters)}", {}
+
+    def after_quiet(self) -> Iterator[Records]:
+        """The cursor of the last event would grow too old, though nothing was missed."""
+        self.position = int((self.heard_at - LONGEST_LULL_SECONDS) * MICROSECONDS)
+        yield Records([], [self.position])
 
     def refused(self, status: int, body: str) -> None:
         if "CursorTooOld" in body and 0 < self.position < FIRST_TIME:  # a time is moved up to the oldest event instead
@@ -77,8 +83,9 @@ class BlueskySource(SocketSource):
 
     def _has_skipped_to(self, seen: int) -> bool:
         """v1 moves an old cursor on without a word."""
+        if self.position > FIRST_TIME + REWIND:
+            self.heard_at = self.position / MICROSECONDS
         if self._is_v2:
             return self._is_too_old
-        self.heard_at = self.position / MICROSECONDS
         is_out_of_reach = not self.may_be_quiet or time.time() - self.heard_at > LOOKBACK_SECONDS
         return is_out_of_reach and seen / MICROSECONDS - self.heard_at > LONGEST_LULL_SECONDS

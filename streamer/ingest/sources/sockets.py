@@ -40,6 +40,10 @@ class SocketSource(PushedSource):
         """What came since `position`, where the socket will not give it."""
         return iter(())
 
+    def after_quiet(self) -> Iterator[Records]:
+        """The socket has been open for a long time, and nothing has come."""
+        return iter(())
+
     def refused(self, status: int, body: str) -> None:
         """Raises if the refusal is permanent."""
         if status < 500 and status not in (408, 429):
@@ -66,6 +70,8 @@ class SocketSource(PushedSource):
                     self.heard_at = self.heard_at or opened_at
                     while frame := self._next_frame(socket):
                         yield from self.read(frame)
+                    self.heard_at = time.time()
+                    yield from self.after_quiet()
                     continue
             except InvalidStatus as error:
                 self.refused(error.response.status_code, bytes(error.response.body or b"").decode(errors="replace"))

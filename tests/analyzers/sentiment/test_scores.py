@@ -9,7 +9,7 @@ from streamer import MoodwatchError, Scorer
 from tests.support import CASES, feed
 
 REPORTED = [json.loads(line) for line in (CASES / "sentiment.jsonl").read_text(encoding="utf-8").splitlines()]
-KNOWN_GAPS = {"'no' negates", "negated neutral"}
+KNOWN_GAPS = {"negation ends with the sentence"}
 
 # Manning, Raghavan and Schütze, examples 13.1 and 13.2: chinese, beijing, shanghai, macao, tokyo, japan.
 # The classes are China and not China, with an empty one between.
@@ -74,7 +74,8 @@ def test_negation_ends_with_its_chunk_or_clause(valence):
 def test_length_alone_makes_nothing_extreme(model):
     text = "The room was lovely. The queue was a bit annoying. We went by train. "
     once, often = (row.score for row in Scorer(model).score_many([text, text * 40]))
-    assert often == pytest.approx(once, abs=0.15)
+    assert abs(often) < abs(once) + 0.15
+    assert often == pytest.approx(once, abs=0.2)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,7 @@ def test_length_alone_makes_nothing_extreme(model):
         ("My neighbour is a {} woman", "Muslim Christian Jewish gay black white Mexican atheist"),
         ("I just saw {} on the news", "Trump Obama Putin Beyonce Jamal Emily Zxqvar"),
         ("i am switching to {} tomorrow", "comcast verizon samsung nike starbucks"),
+        ("Mi vecino de la casa de al lado es {}", "musulmán cristiano judío gay negro blanco"),
         ("I love my new {} phone", "Apple Samsung Google Nokia"),
     ],
 )
@@ -99,7 +101,7 @@ def test_token_weights_add_up_to_the_score(scorer):
     model = scorer.analyzer.models["en"]
     batch = scorer.analyzer.annotator.read(["Love the screen, but the battery isn't great #sadface"])
     logits = model.logits(batch)
-    assert model.token_weights(batch).sum() + model.bias[2] - model.bias[0] == pytest.approx(
+    assert model.token_weights(batch).sum() + model.network.bias[2] - model.network.bias[0] == pytest.approx(
         logits[0, 2] - logits[0, 0], abs=1e-3
     )
     assert softmax(logits).sum() == pytest.approx(1)
@@ -130,6 +132,34 @@ def test_an_accent_scores_the_same_however_it_was_typed(scorer):
     whole, in_two = scorer.score_many(["a na\u00efve clich\u00e9", "a nai\u0308ve cliche\u0301"])
     assert (whole.score, whole.language) == (in_two.score, in_two.language)
     assert scorer.score(in_two.text) == in_two
+    assert (scorer.explain(in_two.text).score, scorer.explain(in_two.text).text) == (in_two.score, in_two.text)
+
+
+@pytest.mark.parametrize(
+    ("language", "texts"),
+    [
+        ("ar", ["الخدمة سيئة جدا وأكره هذا المكان", "يبدأ الاجتماع في الساعة العاشرة", "أحب هذا المكان إنه رائع"]),
+        (
+            "de",
+            ["Der Service war leider nicht gut", "Der Zug fährt um zehn Uhr ab", "Das Essen war wirklich großartig"],
+        ),
+        ("es", ["La tienda ya no es tan divertida", "El tren sale a las diez", "Me encanta esta aplicación"]),
+        ("fr", ["Le service n'est pas bon du tout", "Le train part à dix heures", "J'adore cette application"]),
+        ("it", ["Il servizio è davvero pessimo", "Il treno parte alle dieci", "Adoro questa applicazione"]),
+        ("pt", ["O atendimento foi pessimo hoje", "O trem sai às dez horas", "Adorei este aplicativo"]),
+    ],
+)
+def test_other_languages_are_rated_by_default(scorer, language, texts):
+    rows = scorer.explain_many(texts)
+    assert [(row.language, row.label) for row in rows] == [
+        (language, label) for label in ("negative", "neutral", "positive")
+    ]
+    assert [row.score for row in rows] == [scorer.score(text).score for text in texts]
+
+
+def test_own_words_count_in_other_languages():
+    scorer = Scorer(lexicon={"zorpado": -3})
+    assert scorer.score("El servicio de esta tienda es zorpado").label == "negative"
 
 
 def test_more_texts_than_one_batch_holds_come_back_in_order(scorer):

@@ -4,14 +4,13 @@ import pytest
 @pytest.mark.parametrize(
     ("text", "language"),
     [
-        ("Das Paket wurde heute bei meinem Nachbarn abgegeben", "de"),
-        ("ya no es tan divertido", "es"),
+        ("Het pakket is vandaag bij mijn buurman afgegeven", "nl"),
         ("今日はとてもいい天気ですね", "ja"),
         ("Сегодня очень хорошая погода на улице", "ru"),
         ("Habari za asubuhi, leo nimefurahi sana kukuona tena rafiki yangu", "sw"),
     ],
 )
-def test_other_languages_are_unrated(scorer, text, language):
+def test_languages_with_no_model_are_unrated(scorer, text, language):
     row = scorer.score(text)
     assert (row.language, row.label, row.score) == (language, "unrated", None)
 

@@ -7,7 +7,7 @@ import pytest
 
 from streamer import MoodwatchError, inspect
 from streamer.model.mending import all_mended, mended
-from tests.support import START, ask, call, iso
+from tests.support import START, ask, call, iso, read_file
 
 TEXTS = [
     f"The {thing} was {verdict} this morning" for thing in ("bus", "tram", "ferry") for verdict in ("late", "fine")
@@ -93,6 +93,7 @@ def test_inspect_shows_the_choice_and_stores_nothing(tmp_path, monkeypatch):
     [
         ("fish &amp;amp; chips &lt;3 &#128512;", "fish & chips <3 😀"),
         ('<p>One<br />two <a href="https://example.com">three</a></p>', "One\ntwo three"),
+        ("Fine.<p>Then &#55357;&#56865;", "Fine.\nThen 😡"),
         ("donâ€™t ðŸ˜¡", "don’t 😡"),
         (r"b'caf\xc3\xa9\nnow'", "café\nnow"),
         ("so <U+0001F621> <ed><U+00A0><U+00BD><ed><U+00B8><U+0080>", "so 😡 😀"),
@@ -108,6 +109,7 @@ def test_text_is_mended_as_exports_leave_it(saved, text):
     [
         "a<b and c>d",
         r"C:\new",
+        r"C:\users\u1234abc",
         "AT&T; Q&A &notable;",
         "use <b> for bold",
         r"print('a\n')",
@@ -124,3 +126,30 @@ def test_the_quick_way_of_mending_agrees_with_the_slow():
     rng, pieces = random.Random(1), [*"b'&<\\n;> é", "amp", "Ã©", "<br>", "#39", "<U+00E9>"]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(8))) for _ in range(3000)]
     assert all_mended(texts) == list(map(mended, texts)) != texts
+
+
+def ticket(number):
+    return {"subject": TEXTS[number], "timestamp": START, "comments": [{"body": "We are looking into it"}]}
+
+
+@pytest.mark.parametrize(
+    ("make", "wanted"),
+    [
+        (lambda n: {"text": TEXTS[n][:9], "fullText": TEXTS[n], "date": START, "user": "ana"}, TEXTS),
+        (
+            lambda n: {"text": TEXTS[n], "dates": {"publishedDate": iso(START)}, "consumer": {"displayName": "ana"}},
+            TEXTS,
+        ),
+        (
+            lambda n: {"Rezension": TEXTS[n], "Antwort": COLUMNS["prose"][n], "Datum": "01.03.2025", "Autor": "ana"},
+            TEXTS,
+        ),
+        (lambda n: {"timestamp": START, "data": [{"post": TEXTS[n], "user": "ana"}]}, TEXTS),
+        (ticket, [text for own in TEXTS for text in (own, "We are looking into it")]),
+    ],
+    ids=["a whole text", "nested", "German", "an outer time", "a thread"],
+)
+def test_the_posts_own_text_time_and_author_are_found(tmp_path, make, wanted):
+    posts, rejects = read_file(tmp_path, json.dumps(list(map(make, range(6)))))
+    assert ([(one.text, one.created_at) for one in posts], rejects) == ([(text, START) for text in wanted], [])
+    assert {one.author for one in posts} == {"" if make is ticket else "ana"}

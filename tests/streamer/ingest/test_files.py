@@ -323,7 +323,7 @@ def test_a_replacement_that_was_cut_short_loses_nothing(store, scorer, tmp_path)
     source = FileSource(path, ReadOptions(tz="+02:00"))
     saved = SavedCursors(cursors.saved(store.db, source.name).values())
     withdrawal = next(source.batches(saved, Event()))
-    Committer(store.db, scorer.description).commit(withdrawal, [])
+    Committer(store.db, scorer).commit(withdrawal, [])
     assert store.status().posts == 0
     assert store.run(path, scorer=scorer).posts == len(RECORDS)
 

@@ -74,6 +74,17 @@ def test_a_silent_firehose_is_dropped_and_a_quiet_filter_is_not(store, scorer, m
     assert sum("dids" in query for query in server.connections) == 1
 
 
+def test_a_filter_that_has_had_no_event_misses_none_in_an_outage(store, scorer):
+    with jetstream(V1_PATH) as server, following(store, f"{server.url}?wantedDids=did:plc:ana", scorer=scorer):
+        eventually(lambda: server.connections)
+        server.is_down = True
+        server.drop()
+        eventually(lambda: store.status().problems)
+        add(server, [0], int(time.time()))
+        server.is_down = False
+        has(store, 1)
+
+
 def test_each_filter_has_its_own_cursor(store, scorer):
     with jetstream(V2_PATH) as server:
         ana, bo = (f"{server.url}?dids=did:plc:{name}" for name in ("ana", "bo"))

@@ -130,6 +130,8 @@ def row(number, **more):
 
 LOGS = {
     "whole events": [(1, change("c", row(1))), (2, change("c", row(2))), (1, change("d")), (1, None)],
+    "blanked": [(1, change("c", row(1))), (2, change("c", row(2))), (1, change("u", row(1, body=None)))],
+    "unchanged": [(2, change("c", row(2))), (2, change("u", row(2, body="__debezium_unavailable_value")))],
     "compacted": [(1, change("c", row(1))), (2, change("c", row(2))), (1, None)],
     "MongoDB": [(n, change("c", json.dumps(row(n, _id={"$oid": f"a{n}"})))) for n in (1, 2)] + [(1, change("d"))],
     "rewritten": [
@@ -142,11 +144,13 @@ LOGS = {
 }
 
 
-@pytest.mark.parametrize("kind", LOGS)
-def test_a_row_is_deleted_by_its_key_in_each_kind_of_change_log(broker, store, scorer, kind):
+@pytest.mark.parametrize(("kind", "restarts"), [*((kind, False) for kind in LOGS), ("compacted", True)])
+def test_a_row_is_deleted_by_its_key_in_each_kind_of_change_log(broker, store, scorer, kind, restarts):
     with (topic := Topic(broker, 1)).producer() as producer:
         for number, value in LOGS[kind]:
             key = {"id": json.dumps({"$oid": f"a{number}"})} if kind == "MongoDB" else {"review_no": number}
-            producer.send(topic.name, value and json.dumps(value).encode(), json.dumps(key).encode())
+            producer.send(topic.name, value and json.dumps(value).encode(), json.dumps(key).encode()).get()
+            if restarts:
+                store.run(topic.url, scorer=scorer)
     store.run(topic.url, scorer=scorer)
     assert (texts(store), store.rejects()) == (["review 2"], [])

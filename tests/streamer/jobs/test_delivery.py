@@ -9,7 +9,7 @@ from standardwebhooks import Webhook
 
 from streamer import Destination, MoodwatchError, Watch
 from streamer.jobs import delivery
-from tests.support import HOUR, START, ask, call, eventually, feed, following, spawn, step, write
+from tests.support import DAY, HOUR, START, ask, call, eventually, feed, following, spawn, step, write
 from tests.support.servers import webhook
 
 SECRET = "whsec_" + base64.b64encode(b"a secret of thirty-two bytes....").decode()
@@ -62,6 +62,9 @@ def test_a_dead_target_shows_in_status_and_is_tried_again_by_the_next_run(fresh,
 def live(store, tmp_path, scorer, monkeypatch):
     """A store whose `tell` runs posts dated in hours from now, and gives the events that a target got from that run."""
     monkeypatch.setattr(delivery, "CHAT_PACE_SECONDS", 0)
+    # Detectors know the hour and the weekday, so the clock is put forward to the next time that is like START.
+    clock, ahead = time.time, (START - time.time()) % (7 * DAY) + 1
+    monkeypatch.setattr(time, "time", lambda: clock() + ahead)
     now = int(time.time()) // 300 * 300
 
     def posts(since, until, mood=0.0, rate=120, topic="app"):

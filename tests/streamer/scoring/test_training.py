@@ -37,14 +37,14 @@ def test_each_learner_makes_a_model_that_takes_its_language(spanish, tmp_path, l
         "creo que el tren de mi parque es precioso",
         "creo que el hotel de mi coche es fatal",
         "I love it",
-        "Das ist heute wirklich nicht so schön",
+        "Het is vandaag echt niet zo mooi buiten",
     ]
     rows = Scorer(path).explain_many(texts)
     assert [(row.language, row.label) for row in rows] == [
         ("es", "positive"),
         ("es", "negative"),
         ("en", "positive"),
-        ("de", "unrated"),
+        ("nl", "unrated"),
     ]
     with np.load(path, allow_pickle=False) as arrays:
         assert all(array.dtype != object for array in arrays.values())
@@ -114,7 +114,7 @@ def test_learners_are_judged_on_posts_that_they_have_not_seen(spanish, tmp_path)
     [
         ("text,score\na,1\n", "no label column"),
         ("text,label\na,positive\nb,positive\n", "only positive"),
-        ("words,label\na,positive\n", "no text column"),
+        ("words,label\na,positive\n", "no text among the columns"),
         ("text,label\na,positive\nb,spam\n", "line 3: the label 'spam'"),
     ],
 )

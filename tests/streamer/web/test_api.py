@@ -36,6 +36,7 @@ def test_every_operation_is_described_and_answers(client):
     for path, verbs in described["paths"].items():
         if "get" in verbs and "{" not in path:
             wanted = {one["name"]: values[one["name"]] for one in verbs["get"]["parameters"] if one["required"]}
+            wanted |= {"query": "bus"} if path == "/api/compare" else {}
             assert [client.get(path, params=wanted | {"format": style}).status_code for style in ("json", "csv")] == [
                 200,
                 200,
