@@ -29,11 +29,12 @@ SOURCES = {
     "scraps": Source(0.4, 0, 70_000),
     "examples": Source(2.0, 0.9),
     "variations": Source(0.5, 0.5, 25_000),
-    "frames": Source(0.4, 1, 25_000),
+    "frames": Source(0.5, 1, 32_000),
     "faces": Source(0.4, 0, 12_000),
 }
 FACES = {1: [":)", "😍", "👍", "😊😊"], -1: [":(", "😡", "👎", "😞😞"]}
 FACE_LOGIT = 2.0
+PLACED_SHARE = 0.6  # of the frames that end in an opinion
 
 
 class Lessons(NamedTuple):
@@ -124,9 +125,18 @@ def _filled_frames(count: int, rng: random.Random) -> list[tuple[str, int]]:
         text = frame.format_map(
             {name: rng.choice(lists[slots.get(name, name)]) for name in re.findall(r"{(\w+)}", frame)}
         )
+        if frame.endswith(("{quality}", "{thing}")) and rng.random() < PLACED_SHARE:
+            text = _placed(text, lists, rng)
         text = re.sub(r"\b(a|one) a ", r"\1 ", text) + rng.choice(["", ".", ".", "!"][: 3 + (label != 1)])
         filled.append((text, label if effect == "keeps" else 2 - label))
     return filled
+
+
+def _placed(text: str, lists: dict[str, list[str]], rng: random.Random) -> str:
+    """Where it happened changes no feeling. Else "great at the bus stop" is taken for sarcasm."""
+    first, second = (f"{rng.choice(lists['near'])} {rng.choice(lists['place'])}" for _ in range(2))
+    text = re.sub(" (?=(is|was) )", f" {first} ", text, count=1) if rng.random() < 0.4 else text
+    return f"{text} {second}" + f" {rng.randrange(10 ** rng.randint(1, 6))}" * (rng.random() < 0.3)
 
 
 def with_faces(pieces: Lessons) -> Lessons:

@@ -68,7 +68,7 @@ class Jetstream(_Feed):
             place = cursor - 1
         else:  # on v2, a time replays the whole active segment
             place = max(sum(event["at"] * 10**6 < cursor for event in self.events) * is_v1, self.oldest - 1)
-            if not is_v1 and cursor < self.events[self.oldest - 1]["at"] * 10**6:
+            if not is_v1 and self.events and cursor < self.events[self.oldest - 1]["at"] * 10**6:
                 connection.send(json.dumps(_v2("info", name="OutdatedCursor")))
         self.connections.append(query)
 

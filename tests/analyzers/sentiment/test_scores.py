@@ -122,6 +122,12 @@ def test_own_words_change_the_result(model):
     assert Scorer(model).score(texts[0]).score < 0
 
 
+@pytest.mark.parametrize("place", ["at the bus stop", "at stop 47012", "in the queue", "near the hospital"])
+def test_where_it_happened_changes_no_feeling(scorer, place):
+    rows = scorer.score_many([f"The coffee is {word} {place}" for word in ("awful", "great")])
+    assert [row.label for row in rows] == ["negative", "positive"]
+
+
 def test_a_face_alone_is_an_opinion(scorer):
     assert [row.label for row in scorer.score_many(["😍", "❤️", "@ana 👍", ":)", "😡", "👎"])] == ["positive"] * 4 + [
         "negative"

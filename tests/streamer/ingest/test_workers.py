@@ -24,8 +24,8 @@ def test_workers_that_suffer_faults_leave_what_a_clean_run_does(own_broker, post
     assert shared.status().duplicates == 0
 
 
-def test_a_worker_that_has_lost_its_place_writes_nothing(store):
-    committer = Committer(store.db, "any")
+def test_a_worker_that_has_lost_its_place_writes_nothing(store, scorer):
+    committer = Committer(store.db, scorer)
     committer.commit(SourceBatch(cursors=[(0, Cursor("kafka://here", "posts/0", 10))]), [])
     with pytest.raises(CursorConflictError):
         committer.commit(SourceBatch(cursors=[(0, Cursor("kafka://here", "posts/0", 5))], lost=1), [])

@@ -20,8 +20,9 @@ def test_a_compacted_sink_holds_exactly_the_stored_posts(broker, store, scorer, 
     store.run(sink=topic.url.replace("127.0.0.1", "localhost"), scorer=Scorer(lexicon={"wonderful": -3}))
     records = topic.read()
     latest = {key.decode(): value and json.loads(value) for key, value in records}
-    assert {name: row for name, row in latest.items() if row} == {
-        row["id"]: row for row in ask("posts", "--db", store.address)
+    any_model = {"scored_by": None}  # a post that a new model scores alike is not sent again
+    assert {name: row | any_model for name, row in latest.items() if row} == {
+        row["id"]: row | any_model for row in ask("posts", "--db", store.address)
     }
     assert sorted(name for name, row in latest.items() if not row) == [f"{START}-secret", "reddit:t1_b"]
     assert len(records) < 1.5 * len(posts), "the other address sent everything again"

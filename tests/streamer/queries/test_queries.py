@@ -14,7 +14,7 @@ def test_a_day_alone_is_the_same_as_within_its_week(store):
 
 
 def test_empty_periods_are_shown_and_partial_ones_marked(store):
-    store.load([post("so good", START + HOUR), post("Das ist heute wirklich nicht so schön", START + 2 * DAY)])
+    store.load([post("so good", START + HOUR), post("Het is vandaag echt niet zo mooi buiten", START + 2 * DAY)])
     assert [(row.posts, row.mean is None, row.partial) for row in store.mood(by="day")] == [
         (1, False, True),
         (0, True, False),
