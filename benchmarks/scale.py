@@ -5,16 +5,27 @@ import json
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
-import httpx
 import numpy as np
 
 from benchmarks import feeds
-from benchmarks.timing import command, report, seconds
+from benchmarks.timing import command, heading, report
 from tests.support import COMMAND, background, iso, site
 
 MILLION, DAYS_A_MILLION = 1_000_000, 3
+TIME_PAGE = """async (path) => {
+  const [{ go }, main] = [await import("/static/api.js"), document.querySelector("main")];
+  const [old, started] = [main.firstChild, performance.now()];
+  const until = async (holds) => {
+    while (!holds()) await new Promise((resume) => setTimeout(resume, 5));
+    return performance.now() - started;
+  };
+  go(`${path}${path.includes("?") ? "&" : "?"}visit=${started}`);
+  return [await until(() => main.firstChild !== old), await until(() => !main.querySelector("[aria-busy]"))];
+}"""
 
 
 def write_million(path, bodies, number):
@@ -56,39 +67,35 @@ def queries(db):
 
 
 def dashboard(db, bodies):
-    """While 2,000 posts a second come in."""
-    since = iso(feeds.START + 86400 * (10 * DAYS_A_MILLION - 7))
-    overview = [
-        "status",
-        "watches",
-        f"alerts?since={since}",
-        f"watched?by=hour&since={since}&tz=Europe/Paris",
-        "rising?limit=6",
-    ]
-    words = ["love", "happy", "the", "coffee", "sunday", "new york", "good", "game", "beach", "work"]
-    pages = {
-        "overview": overview * 10,
-        "trend page's chart": [f"trend?term={word}&tz=Europe/Paris" for word in words] * 2,
-        "trend page's cycles": [f"cycles?term={word}&tz=Europe/Paris" for word in words],
-    }
+    """From a click until the page shows, and until its last part has, while 2,000 posts a second come in."""
+    pages = ["/", "/?range=30d", "/alerts", "/watches", "/posts", "/posts?query=WORD", "/trends?terms=WORD"]
+    pages += ["/compare?queries=WORD;the", "/authors?query=WORD", "/themes?query=WORD", "/report?query=WORD"]
+    words = ["warm", "love", "happy", "coffee", "sunday", "good"]
     with (
         site.serving(db) as url,
         background("run", "-", "--db", db, stdin=subprocess.PIPE) as run,
-        httpx.Client(timeout=60) as client,
+        site.browser() as browser,
+        ThreadPoolExecutor(1) as thread,
     ):
-        for path in [*overview, "trend?term=warm"]:
-            client.get(f"{url}/api/{path}").raise_for_status()
-        started, sent = time.time(), 0
-        for name, paths in pages.items():
-            times = []
-            for path in paths:
-                at = iso(feeds.START + 86400 * 10 * DAYS_A_MILLION + time.time() - started)
-                due = int(2000 * (time.time() - started))
-                run.stdin.writelines(f'{{"id":"live{n}","created_at":"{at}",{bodies[n]}\n' for n in range(sent, due))
-                run.stdin.flush()
-                sent = due
-                times.append(seconds(lambda path=path: client.get(f"{url}/api/{path}").raise_for_status()))
-            report(f"API calls of the {name}, 95th percentile", f"{1000 * np.percentile(times, 95):.0f} ms")
+        thread.submit(stream, run.stdin, bodies, stop := Event())
+        (page := browser.new_page(timezone_id="Europe/Paris")).goto(url)
+        heading("Page", "Shown", "Whole")
+        for path in pages:
+            _, *times = (page.evaluate(TIME_PAGE, path.replace("WORD", word)) for word in words)  # the first warms up
+            report(f"`{path}`", *(f"{middle:,.0f} ms" for middle in np.median(times, axis=0)))
+        stop.set()
+
+
+def stream(pipe, bodies, stop):
+    started, sent = time.time(), 0
+    while not stop.wait(0.1):
+        at, due = (
+            iso(feeds.START + 86400 * 10 * DAYS_A_MILLION + time.time() - started),
+            int(2000 * (time.time() - started)),
+        )
+        pipe.writelines(f'{{"id":"live{started}-{n}","created_at":"{at}",{bodies[n]}\n' for n in range(sent, due))
+        pipe.flush()
+        sent = due
 
 
 def main():

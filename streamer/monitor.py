@@ -9,7 +9,7 @@ from datetime import UTC, timedelta
 from functools import reduce
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 from msgspec import structs
 
@@ -19,9 +19,9 @@ from analyzers.series.columns import LABELS, UNRATED
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, Page, checked_limit
 from streamer.model.ranges import END_OF_TIME, When, Window, seconds_of, span_of
-from streamer.queries.parsing import both, note_unknown_fields, parse_query
+from streamer.queries.parsing import both, note_unknown_fields, own_fields, parse_query
 from streamer.queries.timeline import Timeline
-from streamer.store import alerts, counters, fields, mood, open_store, outbox, pauses, rejects, watches
+from streamer.store import alerts, counters, fields, mood, open_store, outbox, pauses, rejects, runs, watches
 from streamer.store import sources as stored_sources
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from streamer.jobs.runner import Job
     from streamer.scoring.scorer import Scorer
     from streamer.scoring.user_lexicon import Lexicon
-    from streamer.sinks.destinations import Notify
+    from streamer.sinks.destinations import Destination, Notify
 
 
 class Monitor:
@@ -96,17 +96,25 @@ class Monitor:
         from streamer.ingest.pipeline import Pipeline
         from streamer.ingest.sources import open_sources
         from streamer.ingest.workers import Assignment, extra_workers
+        from streamer.jobs.heartbeat import heartbeat
         from streamer.jobs.runner import JobRunner
+        from streamer.sinks.destinations import destinations_of
 
         scorer, stop = scorer or self.scorer(), stop or Event()
         opened = open_sources(sources, settings, counters.consumer_group(self.db))
         if sink in sources:
             raise UsageError("the sink is also a source, so its posts would go round for ever")
         jobs = self._tracking_jobs(keep, terms=track)
-        jobs += self._sending_jobs(notify, dashboard_url, reports, sink, settings.get("kafka") or {})
+        kafka = settings.get("kafka") or {}
+        destinations = list({one.name: one for one in destinations_of(notify, kafka)}.values())
+        jobs += self._sending_jobs(destinations, dashboard_url, reports, sink, kafka)
         pipeline = Pipeline(self.db, scorer, stop, on_progress)
         assignment = Assignment(self._address, scorer, list(map(str, sources)), settings)
-        with JobRunner(self.db, jobs, stop).running(), extra_workers(workers - 1, assignment, stop) as others:
+        with (
+            heartbeat(self.db, [one.name for one in destinations if one.takes_alerts], stop),
+            JobRunner(self.db, jobs, stop).running(),
+            extra_workers(workers - 1, assignment, stop) as others,
+        ):
             totals = pipeline.run(opened)
         return sum(others, totals)
 
@@ -120,7 +128,7 @@ class Monitor:
 
     def _sending_jobs(
         self,
-        notify: "Notify",
+        destinations: "Sequence[Destination]",
         dashboard_url: str | None,
         reports: Sequence[rows.Schedule],
         sink: str | None,
@@ -128,9 +136,8 @@ class Monitor:
     ) -> "list[Job]":
         from streamer.jobs.alerts import AlertJob
         from streamer.jobs.delivery import DeliveryJob
-        from streamer.sinks.destinations import checked_dashboard_url, destinations_of
+        from streamer.sinks.destinations import checked_dashboard_url
 
-        destinations = list({one.name: one for one in destinations_of(notify, kafka)}.values())
         link = checked_dashboard_url(dashboard_url)
         alerted = [one for one in destinations if one.takes_alerts]
         jobs = [AlertJob(self.db, alerted), *(DeliveryJob(self.db, one, link) for one in alerted)]
@@ -193,6 +200,37 @@ class Monitor:
             return search(self.db, parsed, window, page, label)
         return sorted_posts(self.db, parsed, window, page, label, sort, fold=fold)
 
+    def search(
+        self,
+        query: str = "",
+        *,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        sort: str = "newest",
+        fold: bool = False,
+        praising: str | None = None,
+        blaming: str | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        as_of: int | None = None,
+    ) -> rows.Results:
+        """One page of `posts`, with their total. Give a page's `as_of` for the next, so that new posts shift nothing.
+
+        `praising` or `blaming` is a term from `targets`, and gives the posts that were counted for it.
+        """
+        from streamer.queries.results import opinions, results
+
+        window, page = Window.of(since, until, tz), Page(limit, offset)
+        with self.db.reading():
+            if term := praising or blaming:
+                return opinions(self.db, query, window, term, page, as_of, is_praise=bool(praising))
+            return results(self.db, query, window, sort, page, as_of, fold=fold)
+
+    def fields(self) -> list[str]:
+        """The names of the posts' own fields, as a query spells them."""
+        return own_fields(self.db)
+
     def export(
         self,
         output: str | Path,
@@ -215,6 +253,17 @@ class Monitor:
         with self.db.reading():
             found = in_stored_order(self.db, parse_query(self.db, query), Window.of(since, until, tz))
             return export(found, Path(output), fields.catalog(self.db), raw=raw)
+
+    def export_lines(
+        self, query: str = "", *, since: When = None, until: When = None, tz: str = "UTC"
+    ) -> Iterator[str]:
+        """The text of a CSV `export`, in pieces. They hold a snapshot of the store, so take them all on one thread."""
+        from streamer.queries.posts import in_stored_order
+        from streamer.sinks.files import wide_csv_lines
+
+        with self.db.reading():
+            found = in_stored_order(self.db, parse_query(self.db, query), Window.of(since, until, tz))
+            yield from wide_csv_lines(found, rows.PostRow, list(fields.catalog(self.db)), raw=False)
 
     def post(self, post_id: str) -> rows.PostRow:
         """One post, by its id."""
@@ -424,8 +473,15 @@ class Monitor:
     def watch(self, name: str) -> rows.Watch:
         """One watch, by its name."""
         if not (found := [watch for watch in self.watches() if watch.name == name]):
-            raise MoodwatchError(f"there is no watch {name!r:.80}; see `moodwatch watch list`")
+            raise MoodwatchError(f"there is no watch {name!r:.80}")
         return found[0]
+
+    def standings(self) -> list[rows.Standing]:
+        """Each watch's mood in the feed's latest hours or days, against its usual."""
+        from streamer.queries.standings import standings
+
+        with self.db.reading():
+            return standings(self.db)
 
     def add_watches(self, *added: rows.Watch) -> None:
         """Adds watches, or replaces those of the same names. Each takes its baseline and past alerts from the store.
@@ -504,14 +560,66 @@ class Monitor:
         from streamer.queries.alerts import alert_row
 
         if not (found := alerts.by_id(self.db, alert_id)):
-            raise MoodwatchError(f"there is no alert {alert_id!r:.40}; see `moodwatch alerts`")
+            raise MoodwatchError(f"there is no alert {alert_id!r:.40}")
         return alert_row(self.db, found, outbox.messages(self.db))
 
-    def acknowledge(self, alert_id: str) -> rows.Alert:
-        """Marks an alert as seen, after which late posts cannot revise it."""
+    def incidents(
+        self,
+        *,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        state: Literal["open", "ended"] | None = None,
+        acknowledged: bool | None = None,
+        watch: str | None = None,
+        kind: str | None = None,
+        severity: Literal["low", "medium", "high"] | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> list[rows.Incident]:
+        """The open incidents, and then those that lasted into a range, newest first. `severity` is the least."""
+        from streamer.queries.incidents import Wanted, listed
+
+        wanted = Wanted(state, acknowledged, watch, kind, severity)
+        with self.db.reading():
+            return listed(self.db, Window.of(since, until, tz), wanted, Page(limit, offset))
+
+    def incident(self, alert_id: str) -> rows.Incident:
+        """The incident that an alert belongs to."""
+        from streamer.queries.incidents import incident_row
+
+        with self.db.reading():
+            members = alerts.of_incident(self.db, self.alert(alert_id).incident)
+            return incident_row(self.db, members, outbox.messages(self.db))
+
+    def acknowledge(self, alert_id: str, note: str = "") -> rows.Alert:
+        """Marks an alert, and so its incident, as seen. After that, late posts cannot revise the alert."""
         with self.db.writing():
-            alerts.acknowledge(self.db, alert_id, int(time.time()))
+            alerts.acknowledge(self.db, alert_id, int(time.time()), note.replace("\0", ""))
         return self.alert(alert_id)
+
+    def unacknowledge(self, alert_id: str) -> rows.Alert:
+        """Takes back every acknowledgement of an alert's incident, with its note."""
+        with self.db.writing():
+            for alert in self.incident(alert_id).alerts:
+                alerts.unacknowledge(self.db, alert.id)
+        return self.alert(alert_id)
+
+    def retry_delivery(self, alert_id: str, target: str) -> rows.Alert:
+        """Has a run try at once to send an alert's failed or waiting messages to a target."""
+        with self.db.writing():
+            if not outbox.retry(self.db, alert_id, target, time.time()):
+                raise MoodwatchError(f"this alert has no unsent message for {target!r:.80}")
+            pauses.put(self.db, "backoff", target, 0)
+        return self.alert(alert_id)
+
+    def request_test(self, target: str) -> None:
+        """Has the run that is going send a made-up alert to one of its targets. `status` shows how that went."""
+        with self.db.writing():
+            if not any(run.is_alive and target in run.targets for run in runs.latest(self.db)):
+                raise MoodwatchError(f"no run that sends to {target!r:.80} is going, and only a run knows its address")
+            outbox.queue_test(self.db, target, time.time())
+            pauses.put(self.db, "backoff", target, 0)
 
     # Maintenance
 

@@ -98,6 +98,15 @@ class FoldedPost(PostRow):
     copies: int = 1  # matching posts with this text, itself and reposts included
 
 
+class Results(Struct):
+    """One page of a search."""
+
+    total: int  # of the matching posts, with copies unfolded
+    as_of: int  # give it for the next page, so that posts which have arrived since do not shift it
+    posts: list[PostRow]
+    hint: str | None = None  # about the query
+
+
 class Mood(Struct):
     start: datetime
     posts: int
@@ -292,6 +301,35 @@ class Alert(Struct):
     campaign_text: str | None = None  # that many accounts posted or reposted
     campaign_accounts: int = 0
     themes: list[str] = []  # that grew
+    note: str = ""  # of its acknowledgement
+
+
+class Incident(Struct):
+    """Alerts with one cause."""
+
+    id: str
+    state: str  # open or ended
+    severity: str
+    started_at: datetime
+    ended_at: datetime | None
+    acknowledged_at: datetime | None  # of the first of its alerts to be acknowledged
+    note: str
+    alerts: list[Alert]  # the most telling first
+
+
+class Standing(Struct):
+    """A watch's mood lately, against that of the four weeks before. Every post counts, as in `mood`."""
+
+    watch: str
+    query: str  # gives exactly its posts, so muted authors are left out
+    since: datetime
+    until: datetime
+    posts: int
+    mean: float | None
+    usual: float | None
+    verdict: str  # lower, higher, usual, or unknown for want of posts
+    days: list[float | None]  # the mean of each 24 hours, oldest first
+    from_config: bool  # so the next run sets it back to what its config file says
 
 
 class AuthorChange(Struct):
@@ -322,6 +360,8 @@ class Preview(Struct):
     related: list[str]
     examples: list[PostRow]
     unknown_fields: list[str] = []  # that it asks for and no post has had
+    widened: dict[str, str] = {}  # for each related term, the query that takes it in too
+    hint: str | None = None  # about the query
 
 
 class Report(Struct):
@@ -394,6 +434,14 @@ class TargetHealth(Struct):
     waiting: int
     failed: int
     problem: str
+    test: str | None = None  # the state of the last test that the dashboard asked for
+
+
+class FeedState(Struct):
+    state: str  # live, behind, finished, dead (stopped or killed before its sources ended), or unread
+    since: datetime | None  # when a run that is over was last heard of
+    latest_post: datetime | None  # that is not dated in the future
+    targets: list[str]  # the names of those that the run sends alerts to
 
 
 class JobFailure(Struct):
@@ -432,6 +480,7 @@ class Status(Struct):
     problems: list[str]
     snoozes: list[Snooze] = []
     gaps: list[Gap] = []  # the latest few
+    feed: FeedState | None = None
 
 
 class ColumnChoice(Struct):

@@ -70,6 +70,8 @@ def parse(text: str) -> Query:
     """An empty query matches every post."""
     if len(text) > LONGEST_QUERY:
         raise QueryError(f"the query has {len(text):,} characters; the limit is {LONGEST_QUERY:,}")
+    if hint := hint_for(text):
+        _warn_once(hint)
     return _Parser(composed(text)).whole() if text.strip() else All([])
 
 
@@ -89,9 +91,33 @@ def with_fields_quoted(text: str) -> str:
     return _PIECE.sub(quoted, text)
 
 
+def widened(text: str, term: str) -> str:
+    """A query that also takes a term, under the conditions that narrow it: its NOTs and its outermost fields."""
+    pieces, limits, depth = deque(_PIECE.findall(text)), [], 0
+    has_alternatives = False
+    while pieces:
+        if (piece := pieces.popleft()) == "NOT":
+            negated = [piece]
+            while negated[-1] == "NOT" or negated.count("(") > negated.count(")"):
+                negated.append(pieces.popleft())
+            limits.append(" ".join(negated).replace("( ", "(").replace(" )", ")"))
+        elif _FIELD.fullmatch(piece) and not depth:
+            limits.append(piece)
+        has_alternatives |= piece == "OR" and not depth
+        depth += (piece == "(") - (piece == ")")
+    limits = [limit for limit in dict.fromkeys(limits) if limit.startswith("NOT") or not has_alternatives]
+    return " ".join([text.strip(), "OR", term if re.fullmatch(r"[#@]?[a-z]+", term) else f'"{term}"', *limits])
+
+
+def hint_for(text: str) -> str | None:
+    """What may not have been meant, in a query that is valid all the same."""
+    has_or = "or" in _PIECE.findall(text)[1:-1]
+    return 'the query asks for the word "or"; for either of two words, write OR' if has_or else None
+
+
 @cache
-def _note_lower_case_or() -> None:
-    logging.getLogger(__name__).warning('the query asks for the word "or"; for either of two words, write OR')
+def _warn_once(hint: str) -> None:
+    logging.getLogger(__name__).warning(hint)
 
 
 class _Parser:
@@ -141,8 +167,6 @@ class _Parser:
     def condition(self, piece: _Piece) -> Query:
         if found := _FIELD.fullmatch(piece.text):
             return self.field(piece, (found[1] or found[3])[:-1].lower(), found[2] or "")
-        if piece.text == "or" and piece.place and self.pieces[0].text:
-            _note_lower_case_or()
         if re.match(r"-\w", piece.text):
             self.fail(piece, "write NOT to leave a word out")
         if piece.text.endswith("*") and piece.text[0] not in _QUOTES:

@@ -28,6 +28,8 @@ def print_alerts(rows: "list[Alert]") -> None:
         click.secho(f"{arrow} {printable(headline(alert))}", bold=True, nl=False)
         incident = f", incident {alert.incident}" if sizes[alert.incident] > 1 or alert.incident != alert.id else ""
         click.echo(f"  [{alert.kind}, {alert.severity}, {alert.state}, {alert.id}{incident}]")
+        if alert.acknowledged_at:
+            click.echo(f"  Acknowledged{': ' * bool(alert.note)}{printable(alert.note)}")
         for line in details(alert):
             click.echo(f"  {printable(line)}")
         for post in alert.examples:

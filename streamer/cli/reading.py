@@ -35,6 +35,8 @@ def _print_status(rows: "list[Status]") -> None:
         if listed:
             click.echo()
             table(listed, columns)
+    if status.feed and status.feed.state == "dead":
+        click.secho(f"No run has been reading since {status.feed.since:%Y-%m-%d %H:%M} UTC.", fg="yellow")
     for snooze in status.snoozes:
         click.echo(f"The {snooze.kind} {cell('', snooze.name)} is snoozed until {snooze.until:%Y-%m-%d %H:%M} UTC.")
     for gap in status.gaps:

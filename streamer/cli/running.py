@@ -169,9 +169,11 @@ def run(
     \b
     Example: moodwatch run posts.csv --watch "delays=delay* OR late"
     """
+    from streamer.config import Config
     from streamer.ingest.sources import open_sources
     from streamer.ingest.tuning import tune_interpreter
     from streamer.sinks.destinations import checked_dashboard_url, destinations_of
+    from streamer.store.watches import mark_from_config
     from streamer.watches.editing import check
 
     # Whatever can be wrong with the command is found before a store is made.
@@ -198,6 +200,9 @@ def run(
     stored = monitor.watches()
     _note_overrides(stored, given_watches := _given_watches(stored, watch), watch)
     monitor.add_watches(*given_watches)
+    if options.config() != Config():
+        with monitor.db.writing():
+            mark_from_config(monitor.db, options.config().watches.keys() - watch.keys())
     for name in sorted(
         {name for one in monitor.watches() for name in one.targets} - {one.name for one in destinations}
     ):

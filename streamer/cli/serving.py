@@ -51,14 +51,14 @@ def demo(db: Path | None) -> None:
 def serve(
     host: str, port: int, allow_host: tuple[str, ...], model: tuple[str, ...], lexicon: str | None, db: str
 ) -> None:
-    """Serve the dashboard and the JSON API.
+    """Serve the dashboard and the JSON API. If there is no store, an empty one is made.
 
     \b
     Example: moodwatch serve --port 8000
     """
     from streamer import serve
 
-    monitor, token = options.monitor(db), os.environ.get("MOODWATCH_TOKEN", "")
+    monitor, token = options.monitor(db, create=True), os.environ.get("MOODWATCH_TOKEN", "")
     stop_on_signals(Event())  # the server raises the signal again once it has stopped
     scorer = options.scorer(model, lexicon, db)
     serve(

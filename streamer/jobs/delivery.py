@@ -10,7 +10,7 @@ from streamer.queries.alerts import alert_row
 from streamer.sinks.destinations import Destination
 from streamer.sinks.errors import Fault, SendError
 from streamer.sinks.messages import Notice
-from streamer.sinks.senders import send
+from streamer.sinks.senders import made_up_notice, send
 from streamer.store import alerts, counters, outbox, pauses
 from streamer.store.database import Database
 from streamer.store.outbox import OutboxMessage
@@ -61,7 +61,7 @@ class DeliveryJob(Job):
             log.warning("alert %s did not reach %s: %s", message.alert, message.target, error)
             pause = min(2 ** min(message.attempts, 12) * random.uniform(0.4, 0.6), LONGEST_PAUSE)
             due_at = time.time() + max(pause, min(error.wait, GIVE_UP_AFTER))
-            state = outbox.FAILED if error.fault is Fault.PERMANENT else outbox.WAITING
+            state = outbox.FAILED if error.fault is Fault.PERMANENT or message.event == outbox.TEST else outbox.WAITING
             if error.fault is Fault.TARGET:  # the message keeps its place in the queue
                 backoff, due_at = due_at, message.due_at
             outcome = message._replace(state=state, problem=str(error), due_at=due_at)
@@ -73,6 +73,8 @@ class DeliveryJob(Job):
     def _notice(self, message: OutboxMessage) -> Notice | None:
         """What the message says, as things stand now."""
         db = self._db
+        if message.event == outbox.TEST:
+            return made_up_notice()
         if not (alert := alerts.by_id(db, message.alert)):
             return None
         members = [alert]

@@ -38,7 +38,7 @@ def forget(db: Database, author: str) -> int:
 def correct(db: Database, post_id: str, label: str) -> None:
     with db.job_lock("upkeep", wait=True), db.writing():
         if not (found := posts.by_id(db, [post_id])):
-            raise MoodwatchError(f"there is no post {post_id!r:.80}; `moodwatch posts --sort unsure` shows ids")
+            raise MoodwatchError(f"there is no post {post_id!r:.80}; it may have been deleted or pruned")
         corrections.correct(db, found[0], label)
     catch_up(db)
 

@@ -58,7 +58,7 @@ class Window:
         zone = zone_of(tz)
         window = cls(seconds_of(since, zone), seconds_of(until, zone), zone)
         if window.since >= window.until:
-            raise UsageError("the range is empty: --since must come before --until")
+            raise UsageError("the range is empty: its start must come before its end")
         return window
 
     @property

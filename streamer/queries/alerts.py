@@ -46,6 +46,7 @@ def alert_row(db: Database, alert: StoredAlert, messages: list[OutboxMessage]) -
         campaign_text=repeated[0].text if repeated else None,
         campaign_accounts=reasons.campaign_accounts,
         themes=reasons.themes,
+        note=alert.note,
     )
 
 

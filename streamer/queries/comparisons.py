@@ -93,7 +93,7 @@ def _compared(
     if not groups or not len(timeline):
         return []
     if len(groups) * len(timeline) > MOST_PERIODS:
-        raise UsageError(f"that is over {MOST_PERIODS:,} rows; narrow the range, or use a longer --by")
+        raise UsageError(f"that is over {MOST_PERIODS:,} rows; narrow the range, or use a longer step")
     sums = np.array([_sums(group.matches, timeline) for group in groups])
     counts = sums[..., : len(LABELS)].sum(axis=-1)
     totals = counts.sum(axis=0) if all_times is None else np.histogram(all_times, timeline.edges - 0.5)[0]

@@ -50,10 +50,16 @@ def note_unknown_fields(db: Database, watches: Iterable[Watch]) -> None:
             )
 
 
-def _known(db: Database) -> str:
+def own_fields(db: Database) -> list[str]:
     from analyzers.search.query_parser import BUILT_IN_FIELDS, OWN_FIELD_PREFIX
 
     keys = dict.fromkeys(map(field_key, fields.catalog(db)))
-    own = [OWN_FIELD_PREFIX * (key in BUILT_IN_FIELDS or key[0].isdigit()) + key for key in keys]
+    return [OWN_FIELD_PREFIX * (key in BUILT_IN_FIELDS or key[0].isdigit()) + key for key in keys]
+
+
+def _known(db: Database) -> str:
+    from analyzers.search.query_parser import BUILT_IN_FIELDS
+
+    own = own_fields(db)
     more = f" and {len(own) - 100:,} more" if len(own) > 100 else ""
     return f"the fields are {', '.join([*own[:100], *BUILT_IN_FIELDS])}{more}"

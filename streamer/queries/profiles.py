@@ -6,7 +6,7 @@ from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.search.query import Author as AuthorCondition
 from analyzers.search.query import Phrases, wanted
-from analyzers.search.query_parser import author_keys, parse
+from analyzers.search.query_parser import author_keys, hint_for, parse, widened
 from analyzers.series.changes import Change
 from analyzers.series.columns import DAY, MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from streamer.model.paging import Page
@@ -90,13 +90,16 @@ def preview(db: Database, watch: Watch) -> Preview:
     whole = np.concatenate(tallies) if every[0].author else tallies[0]
     whole = whole[whole["minute"] >= since // MINUTE]
     examples = list(search(db, query_of(watch), Window(), Page(5)))
+    wider = _wider(db, watch)
     return Preview(
         watch.query,
         int(whole["posts"].sum()),
         _daily(int(whole["posts"].sum()), last - since),
         _mean(whole),
         alerts,
-        _wider(db, watch),
+        wider,
         examples,
         unknown_fields(db, parse(watch.query)),
+        {term: widened(watch.query, term) for term in wider},
+        hint_for(watch.query),
     )

@@ -22,7 +22,7 @@ from streamer.store.database import Database
 
 
 def rising(db: Database, window: Window, limit: int) -> list[Rising]:
-    first, last = mood.extent(db)
+    first, last = mood.extent(db)[0], mood.latest_minute(db) + MINUTE
     until = min(window.until, last)
     # "Now" is the last 12 to 36 hours, which whole days' rollups can answer; or the last quarter of a young feed.
     default = (

@@ -3,8 +3,8 @@
 import time
 
 from analyzers.series.columns import DAY, MINUTE
-from streamer.rows import Gap, Partition, Snooze, Status, TargetHealth, moment
-from streamer.store import alerts, backlog, counters, cursors, gaps, job_failures, models, mood, outbox, pauses
+from streamer.rows import FeedState, Gap, Partition, Snooze, Status, TargetHealth, moment
+from streamer.store import alerts, backlog, counters, cursors, gaps, job_failures, models, mood, outbox, pauses, runs
 from streamer.store.cursors import Health
 from streamer.store.database import Database
 
@@ -34,9 +34,22 @@ def _target(name: str, messages: list[outbox.OutboxMessage]) -> TargetHealth:
         for one in messages
         if one.state == outbox.FAILED and (one is messages[-1] or one.queued_at > time.time() - DAY)
     ]
-    return TargetHealth(
-        name, states.count(outbox.WAITING), states.count(outbox.FAILED), troubled[-1].problem if troubled else ""
+    problem, test = (
+        troubled[-1].problem if troubled else "",
+        [one.state for one in messages if one.event == outbox.TEST],
     )
+    return TargetHealth(name, states.count(outbox.WAITING), states.count(outbox.FAILED), problem, *test)
+
+
+def _feed(db: Database, partitions: list[Partition]) -> FeedState:
+    known, latest = runs.latest(db), moment(minute) if (minute := mood.latest_minute(db)) else None
+    targets = sorted({target for run in known for target in run.targets})
+    if not known:  # a store of format 1 has no record of its runs
+        return FeedState("finished" if latest else "unread", None, latest, targets)
+    if known[0].is_alive:
+        is_behind = any(part.state in ("behind", "stalled", "failing") for part in partitions)
+        return FeedState("behind" if is_behind else "live", None, latest, targets)
+    return FeedState("finished" if known[0].state == "finished" else "dead", moment(known[0].seen_at), latest, targets)
 
 
 def snoozes(db: Database) -> list[Snooze]:
@@ -91,4 +104,5 @@ def status(db: Database) -> Status:
         problems=problems,
         snoozes=snoozes(db),
         gaps=[Gap(gap.source, moment(gap.since), moment(gap.until), gap.reason) for gap in gaps.latest(db, MOST_GAPS)],
+        feed=_feed(db, partitions),
     )

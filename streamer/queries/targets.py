@@ -16,7 +16,7 @@ from streamer.queries.scorers import stored_scorer
 from streamer.store import posts, watches
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
-from streamer.store.samples import sample
+from streamer.store.samples import Sample, sample
 
 SAMPLE_POSTS, SAMPLE_CHARACTERS = 1500, 250_000
 MOST_SHIFTS, LEAST_SURPRISE = 5, 2.0
@@ -55,10 +55,27 @@ def aspects_in(
     return texts, {term: found for term, found in with_feeling if found}
 
 
-def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> list[rows.Target]:
+def _read_sample(
+    db: Database, query: Query, window: Window
+) -> tuple[Sample, list[StoredPost], dict[str, list[Aspect]]]:
+    """The sample, those of its posts that were read, and their aspects."""
     with db.reading():
         chosen = sample(db, query, SAMPLE_POSTS, window.since, window.until)
-        texts, by_term = aspects_in(db, posts.by_seq(db, chosen.seqs), [watch.names for watch in watches.listed(db)])
+        english = [post for post in posts.by_seq(db, chosen.seqs) if post.language == ENGLISH]
+        texts, by_term = aspects_in(db, english, [watch.names for watch in watches.listed(db)])
+    return chosen, english[: len(texts)], by_term
+
+
+def posts_about(db: Database, query: Query, window: Window, term: str, *, is_praise: bool) -> list[StoredPost]:
+    """Newest first."""
+    _, read, by_term = _read_sample(db, query, window)
+    found = [read[aspect.post] for aspect in by_term.get(term, []) if (aspect.score > 0) == is_praise]
+    return sorted(found, key=lambda post: -post.created_at)
+
+
+def ranked_targets(db: Database, query: Query, window: Window, limit: int) -> list[rows.Target]:
+    chosen, read, by_term = _read_sample(db, query, window)
+    texts = [post.text for post in read]
     is_whole = len(chosen.seqs) < SAMPLE_POSTS and sum(map(len, texts)) < 0.9 * SAMPLE_CHARACTERS
 
     def row(term: str, found: list[Aspect]) -> rows.Target:

@@ -37,7 +37,7 @@ class Timeline:
         if not last or since >= until:
             return cls(name, np.empty(0, np.int64), np.array([0]), np.empty(0, bool))
         if (until - since) / LENGTHS[name] > MOST_PERIODS:
-            raise UsageError(f"that is over {MOST_PERIODS:,} periods; narrow the range, or use a longer --by")
+            raise UsageError(f"that is over {MOST_PERIODS:,} periods; narrow the range, or use a longer step")
         edges = _edges(since, until, name, window.zone)
         partial = (edges[:-1] < max(since, first)) | (edges[1:] > min(until, last))
         return cls(name, edges[:-1], edges.clip(window.since, window.until), partial)

@@ -47,7 +47,7 @@ def count_uses(
         term for term in wanted if re.search(r"\w\*|\b(OR|AND|NOT) |\b(author|lang):|^[^\W\d][\w.]*:[^\s/]", term)
     ]:
         raise MoodwatchError(
-            f"{queried[0]!r:.60} is a query, and a term is a word or phrase; use `mood` for a query, or --merge-forms"
+            f"{queried[0]!r:.60} is a query, and a term is a word or phrase; for a query, chart its mood instead"
         )
     spellings = [_spellings(term, merge_forms=merge_forms) for term in wanted]
     queries = [

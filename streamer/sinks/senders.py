@@ -50,6 +50,14 @@ def send_test_alert(*notify: Destination | str, kafka: Mapping[str, Any] | None 
 
 
 def _send_test(destination: Destination) -> str | None:
+    try:
+        send(destination, made_up_notice())
+    except SendError as error:
+        return str(error)
+    return None
+
+
+def made_up_notice() -> Notice:
     now = moment(time.time())
     text = "This is a test alert from moodwatch. Nothing has changed."
     example = PostRow("test", now, "moodwatch", text, "neutral", 0.0, "en", None)
@@ -70,8 +78,4 @@ def _send_test(destination: Destination) -> str | None:
         state="open",
         incident="test",
     )
-    try:
-        send(destination, Notice(f"msg_test_{time.time_ns()}", "test", alert))
-    except SendError as error:
-        return str(error)
-    return None
+    return Notice(f"msg_test_{time.time_ns()}", "test", alert)

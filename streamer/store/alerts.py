@@ -41,6 +41,7 @@ class StoredAlert(NamedTuple):
     acknowledged_at: int | None = None
     peak: float = 0  # the furthest that `after` has gone
     incident: str = ""  # empty until it has been grouped
+    note: str = ""  # of its acknowledgement
     reasons: Reasons = Reasons()
 
     @classmethod
@@ -93,7 +94,15 @@ def by_id(db: Database, alert_id: str) -> StoredAlert | None:
 
 
 def of_incident(db: Database, incident: str) -> list[StoredAlert]:
-    return _where(db, "incident = ?", incident)
+    """An alert that has not been grouped yet is an incident of its own."""
+    return _where(db, "incident = ? OR (id = ? AND incident = '')", incident, incident)
+
+
+def of_incidents_within(db: Database, since: int, until: int) -> list[StoredAlert]:
+    """The alerts of each incident that is open, or that lasted into the range."""
+    within = "ended_at IS NULL OR (ended_at >= ? AND started_at < ?)"
+    incidents = f"SELECT incident FROM alerts WHERE incident <> '' AND ({within})"
+    return _where(db, f"{within} OR incident IN ({incidents})", since, until, since, until)
 
 
 def of_partitions(db: Database) -> list[StoredAlert]:
@@ -134,7 +143,9 @@ def count_open(db: Database) -> int:
 
 def save(db: Database, alert: StoredAlert) -> None:
     """An acknowledgement that came meanwhile is kept."""
-    updates = ", ".join(f"{name} = excluded.{name}" for name in StoredAlert._fields[1:] if name != "acknowledged_at")
+    updates = ", ".join(
+        f"{name} = excluded.{name}" for name in StoredAlert._fields[1:] if name not in ("acknowledged_at", "note")
+    )
     row = (*alert[:-1], json.encode(alert.reasons).decode())
     db.insert("alerts", _COLUMNS, [row], f"(id) DO UPDATE SET {updates}")
 
@@ -150,7 +161,14 @@ def remove(db: Database, ids: list[str]) -> None:
     db.execute_many("DELETE FROM alerts WHERE id = ?", rows)
 
 
-def acknowledge(db: Database, alert_id: str, at: int) -> bool:
-    return bool(
-        db.execute("UPDATE alerts SET acknowledged_at = coalesce(acknowledged_at, ?) WHERE id = ?", at, alert_id)
+def acknowledge(db: Database, alert_id: str, at: int, note: str) -> None:
+    """One that is repeated keeps its first time, and its note unless another is given."""
+    db.execute(
+        "UPDATE alerts SET acknowledged_at = coalesce(acknowledged_at, ?), "
+        "note = coalesce(nullif(CAST(? AS TEXT), ''), note) WHERE id = ?",
+        *(at, note, alert_id),
     )
+
+
+def unacknowledge(db: Database, alert_id: str) -> None:
+    db.execute("UPDATE alerts SET acknowledged_at = NULL, note = '' WHERE id = ?", alert_id)

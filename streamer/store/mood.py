@@ -1,10 +1,12 @@
 """Rollups of the whole feed by minute and by hour, and of each watch by hour. They outlive the posts."""
 
+import time
+
 import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.series.columns import HOUR, LABELS, MINUTE, MOOD_COLUMNS, TALLY_BLOCK_SECONDS
-from streamer.store.database import Database
+from streamer.store.database import Database, Row
 
 _TABLES = {MINUTE: "minute_rollups", HOUR: "hour_rollups"}
 _COLUMNS = ", ".join(("start", *MOOD_COLUMNS))
@@ -45,7 +47,17 @@ def save_watch_hours(db: Database, watch: str, blocks: list[int], ratings: Array
 def sums(db: Database, span: int, since: int, until: int) -> tuple[Array, Array]:
     """The starts of the minutes or hours that have posts, and their MOOD_COLUMNS."""
     sql = f"SELECT {_COLUMNS} FROM {_TABLES[span]} WHERE start >= ? AND start < ? ORDER BY start"
-    rows = np.array(db.rows(sql, since, until), np.int64).reshape(-1, 1 + len(MOOD_COLUMNS))
+    return _split(db.rows(sql, since, until))
+
+
+def watch_sums(db: Database, watch: str, since: int, until: int) -> tuple[Array, Array]:
+    """As `sums` by hour, for a named watch."""
+    sql = f"SELECT {_COLUMNS} FROM watch_rollups WHERE watch = ? AND start >= ? AND start < ? ORDER BY start"
+    return _split(db.rows(sql, watch, since, until))
+
+
+def _split(found: list[Row]) -> tuple[Array, Array]:
+    rows = np.array(found, np.int64).reshape(-1, 1 + len(MOOD_COLUMNS))
     return rows[:, 0], rows[:, 1:]
 
 
@@ -63,3 +75,8 @@ def latest(db: Database, span: int, until: int, count: int) -> list[tuple[int, i
     """The last minutes or hours with posts, as (start, posts), newest first."""
     sql = f"SELECT start, {_POSTS} FROM {_TABLES[span]} WHERE start <= ? ORDER BY start DESC LIMIT ?"
     return [(start, posts) for start, posts in db.rows(sql, until, count)]
+
+
+def latest_minute(db: Database) -> int:
+    """The start of the last one that has posts and is not in the future; zero if there is none."""
+    return next((start for start, _ in latest(db, MINUTE, int(time.time()) + MINUTE, 1)), 0)

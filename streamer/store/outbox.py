@@ -6,6 +6,7 @@ from typing import NamedTuple
 from streamer.store.database import Database
 
 OPENED, WORSE, ENDED = "opened", "worse", "ended"
+TEST = "test"  # the event of a made-up alert, and its id
 WAITING, SENT, FAILED = "waiting", "sent", "failed"
 MERGED = "merged"  # its news goes in another message of the same incident
 
@@ -28,6 +29,17 @@ _IN_ORDER = f"ORDER BY queued_at, event = '{ENDED}', event, alert"
 
 def queue(db: Database, messages: Iterable[OutboxMessage]) -> None:
     db.insert("outbox", _COLUMNS, messages, "DO NOTHING")
+
+
+def queue_test(db: Database, target: str, now: float) -> None:
+    db.execute("DELETE FROM outbox WHERE alert = ? AND target = ?", TEST, target)
+    queue(db, [OutboxMessage(TEST, target, TEST, now, now)])
+
+
+def retry(db: Database, alert: str, target: str, now: float) -> bool:
+    """Makes an alert's unsent messages due at once, with another day to get through. Says whether there were any."""
+    sql = "UPDATE outbox SET state = ?, queued_at = ?, due_at = ? WHERE alert = ? AND target = ? AND state IN (?, ?)"
+    return bool(db.execute(sql, WAITING, now, now, alert, target, WAITING, FAILED))
 
 
 def messages(db: Database, target: str | None = None) -> list[OutboxMessage]:

@@ -153,6 +153,9 @@ MIGRATIONS = [
     ALTER TABLE alerts ADD COLUMN incident TEXT NOT NULL DEFAULT '';
     UPDATE alerts SET peak = after, incident = id;
     CREATE INDEX alerts_by_incident ON alerts (incident);
+    ALTER TABLE alerts ADD COLUMN note TEXT NOT NULL DEFAULT '';
+    ALTER TABLE watches ADD COLUMN from_config INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE runs (id {key}, seen_at BIGINT NOT NULL, state TEXT NOT NULL, targets TEXT NOT NULL);
     ALTER TABLE outbox ADD COLUMN size DOUBLE PRECISION;
     CREATE TABLE pauses (kind TEXT, name TEXT, ends_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (kind, name)) {keyed}
     """,

@@ -37,7 +37,7 @@ def views(time: str, json: str) -> dict[str, str]:
             SELECT id, incident, watch, measure, nullif(subject, '') AS subject,
                 CASE WHEN direction > 0 THEN 'up' ELSE 'down' END AS direction, coalesce(outcome, 'open') AS state,
                 {time.format("started_at")} AS started_at, {time.format("detected_at")} AS detected_at,
-                {time.format("ended_at")} AS ended_at, {time.format("acknowledged_at")} AS acknowledged_at,
+                {time.format("ended_at")} AS ended_at, {time.format("acknowledged_at")} AS acknowledged_at, note,
                 before, after, peak, {json.format("reasons")} AS reasons, detected_at AS detected_seconds
             FROM alerts
         """,

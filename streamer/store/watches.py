@@ -1,5 +1,7 @@
 """Watches, and the tallies by minute that their detectors read."""
 
+from collections.abc import Collection
+
 import numpy as np
 from msgspec import json, structs
 
@@ -30,6 +32,15 @@ def _names(stored: str) -> tuple[str, ...]:
 def horizons(db: Database) -> dict[str, int]:
     """For each watch, the time before which days had been pruned when its history was tallied."""
     return dict(db.rows("SELECT name, horizon FROM watches"))
+
+
+def from_config(db: Database) -> set[str]:
+    return {name for (name,) in db.rows("SELECT name FROM watches WHERE from_config = 1")}
+
+
+def mark_from_config(db: Database, names: Collection[str]) -> None:
+    db.execute("UPDATE watches SET from_config = 0")
+    db.execute_many("UPDATE watches SET from_config = 1 WHERE name = ?", [(name,) for name in names])
 
 
 def awaiting_backfill(db: Database) -> list[Watch]:

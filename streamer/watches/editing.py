@@ -95,4 +95,4 @@ def remove_watch(db: Database, name: str) -> None:
         raise MoodwatchError("the watch `all` always exists")
     with db.job_lock("alerts", wait=True), db.writing():
         if not watches.remove(db, name):
-            raise MoodwatchError(f"there is no watch {name!r:.80}; see `moodwatch watch list`")
+            raise MoodwatchError(f"there is no watch {name!r:.80}")

@@ -1,10 +1,11 @@
 """The API's operations. Each is a thin skin over `Monitor`, and its signature is its OpenAPI description."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal, TypedDict, TypeVar, Unpack
 
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
+from analyzers.errors import MoodwatchError
 from analyzers.series.changes import ALERT_KINDS
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, ORDERS, Page
@@ -17,6 +18,9 @@ from streamer.web.cache import AnswerCache
 MOST_ROWS, MOST_TEXTS = 10_000, 1000
 
 Limit = Annotated[int, Meta(le=MOST_ROWS)]
+SeriesLimit = Annotated[
+    int, Meta(description=f"At most {MOST_ROWS:,}. A CSV with no limit has every row.", le=MOST_ROWS)
+]
 Few = Annotated[int, Meta(le=100)]
 Offset = Annotated[int, Meta(le=1_000_000)]
 Query = Annotated[str, Meta(description="In the query language.")]
@@ -48,12 +52,13 @@ class Texts(Struct, forbid_unknown_fields=True):
 
 
 class WatchChanges(Struct, forbid_unknown_fields=True, kw_only=True):
-    """What is left out stays as it is. Targets cannot be set here: they are for the config file."""
+    """What is left out stays as it is. Targets are chosen by name, among those of the run."""
 
     query: str | UnsetType = UNSET
     false_alarms: float | UnsetType = UNSET
     muted: Annotated[tuple[Annotated[str, Meta(max_length=1000)], ...], Meta(max_length=1000)] | UnsetType = UNSET
     kinds: Annotated[tuple[str, ...], Meta(max_length=len(ALERT_KINDS))] | UnsetType = UNSET
+    targets: Annotated[tuple[str, ...], Meta(max_length=100)] | UnsetType = UNSET
     direction: str | UnsetType = UNSET
     severity: str | UnsetType = UNSET
     names: Annotated[tuple[Annotated[str, Meta(max_length=200)], ...], Meta(max_length=20)] | UnsetType = UNSET
@@ -70,6 +75,18 @@ class NewWatch(WatchChanges, kw_only=True):
 class Correction(Struct, forbid_unknown_fields=True):
     id: str
     label: Literal["negative", "neutral", "positive"]
+
+
+class Acknowledgement(Struct, forbid_unknown_fields=True):
+    note: Annotated[str, Meta(max_length=2000)] = ""
+
+
+class TargetName(Struct, forbid_unknown_fields=True):
+    target: str
+
+
+class Field(Struct):
+    name: str
 
 
 class Document(Struct):
@@ -109,6 +126,42 @@ class Api:
         """Matching posts. Folded ones also have `copies`."""
         return list(self.monitor.posts(query, **window, label=label, sort=sort, fold=fold, limit=limit, offset=offset))
 
+    @operation("GET", "search")
+    def search(
+        self,
+        query: Query = "",
+        sort: str = "newest",
+        fold: bool = False,
+        praising: str | None = None,
+        blaming: str | None = None,
+        as_of: Annotated[int, Meta(ge=0, le=2**62)] | None = None,
+        limit: Few = 50,
+        offset: Offset = 0,
+        **window: Unpack[Range],
+    ) -> rows.Results:
+        """A page of posts with their total. Pass its `as_of` on, so that new posts do not shift the next page."""
+        return self.monitor.search(
+            query,
+            **window,
+            sort=sort,
+            fold=fold,
+            praising=praising,
+            blaming=blaming,
+            as_of=as_of,
+            limit=limit,
+            offset=offset,
+        )
+
+    @operation("GET", "export")
+    def export(self, query: Query = "", **window: Unpack[Range]) -> Iterator[str]:
+        """Every matching post with its fields, always as CSV."""
+        return self.monitor.export_lines(query, **window)
+
+    @operation("GET", "fields")
+    def fields(self) -> list[Field]:
+        """The posts' own fields, as a query spells them."""
+        return list(map(Field, self.monitor.fields()))
+
     @operation("GET", "post")
     def post(self, id: str) -> rows.PostRow:  # noqa: A002
         """One post."""
@@ -121,7 +174,12 @@ class Api:
 
     @operation("GET", "mood")
     def mood(
-        self, query: Query = "", by: By = None, limit: Limit = MOST_ROWS, offset: Offset = 0, **window: Unpack[Range]
+        self,
+        query: Query = "",
+        by: By = None,
+        limit: SeriesLimit = MOST_ROWS,
+        offset: Offset = 0,
+        **window: Unpack[Range],
     ) -> list[rows.Mood]:
         """Mood over time."""
         return Page(limit, offset).of(self.monitor.mood(query, by=by, **window))
@@ -132,7 +190,7 @@ class Api:
         watch: str = "all",
         by: By = None,
         band: bool = True,
-        limit: Limit = MOST_ROWS,
+        limit: SeriesLimit = MOST_ROWS,
         offset: Offset = 0,
         **window: Unpack[Range],
     ) -> list[rows.Watched]:
@@ -146,7 +204,7 @@ class Api:
         by: By = None,
         reposts: bool = True,
         merge_forms: bool = False,
-        limit: Limit = MOST_ROWS,
+        limit: SeriesLimit = MOST_ROWS,
         offset: Offset = 0,
         **window: Unpack[Range],
     ) -> list[rows.Trend]:
@@ -235,7 +293,7 @@ class Api:
 
     @operation("GET", "alerts")
     def alerts(
-        self, watch: str | None = None, limit: Limit = 1000, offset: Offset = 0, **window: Unpack[Range]
+        self, watch: str | None = None, limit: SeriesLimit = 1000, offset: Offset = 0, **window: Unpack[Range]
     ) -> list[rows.Alert]:
         """Alerts, oldest first."""
         return Page(limit, offset).of(self.monitor.alerts(watch=watch, **window))
@@ -245,10 +303,55 @@ class Api:
         """One alert."""
         return self.monitor.alert(id)
 
+    @operation("GET", "incidents")
+    def incidents(
+        self,
+        state: Literal["open", "ended"] | None = None,
+        acknowledged: bool | None = None,
+        watch: str | None = None,
+        kind: str | None = None,
+        severity: Literal["low", "medium", "high"] | None = None,
+        limit: SeriesLimit = 100,
+        offset: Offset = 0,
+        **window: Unpack[Range],
+    ) -> list[rows.Incident]:
+        """The open incidents, and then those that lasted into the range, newest first."""
+        return self.monitor.incidents(
+            **window,
+            state=state,
+            acknowledged=acknowledged,
+            watch=watch,
+            kind=kind,
+            severity=severity,
+            limit=limit,
+            offset=offset,
+        )
+
+    @operation("GET", "alerts/{id}/incident")
+    def incident(self, id: str) -> rows.Incident:  # noqa: A002
+        """The incident that an alert belongs to."""
+        return self.monitor.incident(id)
+
     @operation("POST", "alerts/{id}/acknowledge")
-    def acknowledge(self, id: str) -> rows.Alert:  # noqa: A002
-        """Marks an alert as seen."""
-        return self.monitor.acknowledge(id)
+    def acknowledge(self, id: str, body: Acknowledgement) -> rows.Alert:  # noqa: A002
+        """Marks an alert, and so its incident, as seen."""
+        return self.monitor.acknowledge(id, body.note)
+
+    @operation("DELETE", "alerts/{id}/acknowledge")
+    def unacknowledge(self, id: str) -> rows.Alert:  # noqa: A002
+        """Takes back the acknowledgement of an alert's incident."""
+        return self.monitor.unacknowledge(id)
+
+    @operation("POST", "alerts/{id}/retry")
+    def retry(self, id: str, body: TargetName) -> rows.Alert:  # noqa: A002
+        """Has the run try an alert's unsent messages to a target again."""
+        return self.monitor.retry_delivery(id, body.target)
+
+    @operation("POST", "tests")
+    def request_test(self, body: TargetName) -> list[rows.TargetHealth]:
+        """Has the run send a made-up alert to one of its targets. The status shows how that went."""
+        self.monitor.request_test(body.target)
+        return self.monitor.status().targets
 
     @operation("GET", "author")
     def author(self, name: str) -> rows.Author:
@@ -260,22 +363,34 @@ class Api:
         """The watches."""
         return self.monitor.watches()
 
+    @operation("GET", "standings")
+    def standings(self) -> list[rows.Standing]:
+        """Each watch's mood lately, against its usual."""
+        return self.monitor.standings()
+
     @operation("GET", "preview")
     def preview(self, query: Query) -> rows.Preview:
         """What a watch of this query would have matched and raised."""
         return self.monitor.preview(query)
 
+    def _checked(self, changes: WatchChanges, old: rows.Watch) -> dict[str, Any]:
+        """A target that no run has would swallow the watch's alerts."""
+        given, feed = changes.given(), self.monitor.status().feed
+        if unknown := set(given.get("targets", ())) - {*old.targets, *(feed.targets if feed else ())}:
+            raise MoodwatchError(f"the run has no target named {min(unknown)!r:.80}")
+        return given
+
     @operation("POST", "watches")
     def add_watch(self, body: NewWatch) -> rows.Watch:
         """Adds a watch. One of the same name is edited."""
         old = {watch.name: watch for watch in self.monitor.watches()}.get(body.name, rows.Watch(body.name, ""))
-        self.monitor.add_watches(structs.replace(old, **body.given()))
+        self.monitor.add_watches(structs.replace(old, **self._checked(body, old)))
         return self.monitor.watch(body.name)
 
     @operation("POST", "watches/{name}")
     def edit_watch(self, name: str, body: WatchChanges) -> rows.Watch:
         """Changes a watch. It keeps the alerts that were sent or acknowledged."""
-        return self.monitor.edit_watch(name, **body.given())
+        return self.monitor.edit_watch(name, **self._checked(body, self.monitor.watch(name)))
 
     @operation("POST", "watches/{name}/snooze")
     def snooze(self, name: str, body: Snoozing) -> list[rows.Snooze]:

@@ -1,13 +1,13 @@
 """The web application, and the server that runs it."""
 
 import asyncio
-import gzip
 import logging
 import socket
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from importlib.resources import files
+from contextlib import aclosing
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -15,7 +15,7 @@ import uvicorn
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
@@ -27,12 +27,14 @@ from streamer.sinks.files import csv_lines
 from streamer.store.database import StoreUnavailableError, TooSlowError
 from streamer.web import health
 from streamer.web.api import Api
+from streamer.web.downloads import Downloads
 from streamer.web.guard import Guard, is_loopback
 from streamer.web.operations import Operation, openapi, operations
 
 QUERY_SECONDS, QUERIES_AT_ONCE, MOST_WAITING, LARGEST_BODY = 30, 4, 300, 1 << 20
 STATIC = Path(__file__).with_name("static")
-PAGES = ("/", "/alerts/{id}", "/trends", "/posts", "/post", "/author", "/watches")
+PAGES = "/ /alerts /alerts/{id} /posts /post /themes /compare /authors /author /trends /report /watches".split()
+BYTE_ORDER_MARK = "\ufeff"  # it tells Excel that a file is UTF-8
 
 log = logging.getLogger(__name__)
 
@@ -41,21 +43,32 @@ def _error(message: object, status: int) -> Response:
     return JSONResponse({"error": str(message)}, status)
 
 
-@cache
-def _chart_library() -> bytes:
-    return gzip.compress(files("plotly").joinpath("package_data/plotly.min.js").read_bytes(), 5)
+def _attachment(operation: Operation) -> dict[str, str]:
+    return {"content-disposition": f'attachment; filename="{operation.method.__name__}.csv"'}
+
+
+def _page(_: Request, status: int = 200) -> Response:
+    return FileResponse(STATIC / "index.html", status)
+
+
+def _not_found(request: Request, _: Exception) -> Response:
+    is_for_programs = request.url.path.startswith(("/api/", "/static/"))
+    return _error("there is no such address", 404) if is_for_programs else _page(request, 404)
 
 
 def application(api: Api, token: str = "", names: Collection[str] = ()) -> ASGIApp:
-    threads = ThreadPoolExecutor(QUERIES_AT_ONCE, "query")  # each keeps a connection to the store
+    threads, downloads = ThreadPoolExecutor(QUERIES_AT_ONCE, "query"), Downloads()  # each thread keeps a connection
 
-    async def answered(work: Callable[[], Response]) -> Response:
+    async def answered(answer: Awaitable[Response]) -> Response:
         try:
-            return await asyncio.wrap_future(threads.submit(work))
+            return await answer
         except (TooSlowError, StoreUnavailableError) as error:
             return _error(error, 503)
         except (MoodwatchError, msgspec.DecodeError, UnicodeError, RecursionError) as error:
             return _error(error, 400)
+
+    def in_thread(work: Callable[[], Response]) -> Awaitable[Response]:
+        return answered(asyncio.wrap_future(threads.submit(work)))
 
     def perform(operation: Operation, request: Request, body: bytes) -> Response:
         arguments = operation.arguments(request, body)
@@ -64,22 +77,33 @@ def application(api: Api, token: str = "", names: Collection[str] = ()) -> ASGIA
             result = operation.method(api, **arguments)
         if style == "json":
             return Response(msgspec.json.encode(result), media_type="application/json")
-        text = "".join(csv_lines(result if isinstance(result, list) else [result], operation.row))
-        # The byte-order mark tells Excel that it is UTF-8.
-        return Response(
-            "\ufeff" + text,
-            headers={"content-disposition": f'attachment; filename="{operation.method.__name__}.csv"'},
-            media_type="text/csv",
-        )
+        lines = csv_lines(result if isinstance(result, list) else [result], operation.row)
+        return StreamingResponse(chain([BYTE_ORDER_MARK], lines), headers=_attachment(operation), media_type="text/csv")
+
+    async def download(operation: Operation, request: Request) -> Response:
+        arguments = operation.arguments(request, b"")
+        del arguments["format"]
+        pieces = downloads.pieces(operation.method(api, **arguments))
+        header = await anext(pieces)  # a bad query fails here, while the status can still say so
+
+        async def whole() -> AsyncIterator[str]:
+            async with aclosing(pieces):
+                yield BYTE_ORDER_MARK + header
+                async for piece in pieces:
+                    yield piece
+
+        return StreamingResponse(whole(), headers=_attachment(operation), media_type="text/csv")
 
     def endpoint(operation: Operation) -> Callable[[Request], Awaitable[Response]]:
         async def handle(request: Request) -> Response:
+            if operation.is_download:
+                return await answered(download(operation, request))
             body = bytearray()
             async for piece in request.stream():
                 body += piece
                 if len(body) > LARGEST_BODY:
                     return _error(f"the request is larger than {LARGEST_BODY >> 20} MiB", 413)
-            return await answered(partial(perform, operation, request, bytes(body)))
+            return await in_thread(partial(perform, operation, request, bytes(body)))
 
         return handle
 
@@ -88,26 +112,22 @@ def application(api: Api, token: str = "", names: Collection[str] = ()) -> ASGIA
         return JSONResponse({"healthy": not problems, "problems": problems}, 503 if problems else 200)
 
     async def healthz(_: Request) -> Response:
-        return await answered(check_health)
+        return await in_thread(check_health)
 
     async def metrics(_: Request) -> Response:
-        return await answered(
+        return await in_thread(
             lambda: Response(generate_latest(health.Metrics(api.monitor)), media_type=CONTENT_TYPE_LATEST)
         )
 
-    library_headers = {"content-encoding": "gzip", "cache-control": "max-age=86400"}
     routes = [
         *(Route(one.path, endpoint(one), methods=[one.verb]) for one in operations()),
-        *(Route(page, lambda _: FileResponse(STATIC / "index.html")) for page in PAGES),
+        *(Route(page, _page) for page in PAGES),
         Route("/openapi.json", lambda _: JSONResponse(openapi())),
         Route("/healthz", healthz),
         Route("/metrics", metrics),
-        Route(
-            "/plotly.js", lambda _: Response(_chart_library(), headers=library_headers, media_type="text/javascript")
-        ),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
-    return Guard(Starlette(routes=routes), token, names)
+    return Guard(Starlette(routes=routes, exception_handlers={404: _not_found}), token, names)
 
 
 class PortError(MoodwatchError):
@@ -145,6 +165,7 @@ def _listen(host: str, port: int, token: str) -> socket.socket:
 def _run(app: ASGIApp, listener: socket.socket) -> None:
     host, port, *_ = listener.getsockname()
     log.info("the dashboard is at http://%s:%d/ (Ctrl-C stops it)", f"[{host}]" if ":" in host else host, port)
+    logging.getLogger("analyzers.search").setLevel(logging.ERROR)  # the page shows hints to whoever typed the query
     config = uvicorn.Config(
         app,
         log_level="error",

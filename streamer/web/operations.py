@@ -1,14 +1,14 @@
 """From the API's signatures to request parsing and to OpenAPI."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import msgspec
 from starlette.requests import Request
 
-from streamer.web.api import OPERATIONS
+from streamer.web.api import OPERATIONS, SeriesLimit
 
 
 class Operation:
@@ -28,6 +28,8 @@ class Operation:
         self.parameters = msgspec.defstruct(
             f"{method.__name__}_parameters", fields, forbid_unknown_fields=True, kw_only=True
         )
+        self._is_series = hints.get("limit") == SeriesLimit
+        self.is_download = get_origin(self.result) is Iterator
         self._lists = {name for name, kind in get_type_hints(method).items() if get_origin(kind) in (list, tuple)}
 
     def arguments(self, request: Request, body: bytes) -> dict[str, Any]:
@@ -37,7 +39,9 @@ class Operation:
         } | request.path_params
         parsed = msgspec.structs.asdict(msgspec.convert(values, self.parameters, strict=False))
         arguments = {name: value for name, value in parsed.items() if value is not msgspec.UNSET}
-        return arguments | ({"body": msgspec.json.decode(body, type=self.body)} if self.body else {})
+        if self._is_series and arguments["format"] == "csv" and "limit" not in given:
+            arguments["limit"] = None
+        return arguments | ({"body": msgspec.json.decode(body or b"{}", type=self.body)} if self.body else {})
 
 
 def operations() -> list[Operation]:
@@ -49,7 +53,8 @@ def openapi() -> dict[str, Any]:
     schemas: dict[str, Any] = {}
     for one in operations():
         (_, result, body), found = msgspec.json.schema_components(
-            [one.parameters, one.result, one.body], ref_template="#/components/schemas/{name}"
+            [one.parameters, str if one.is_download else one.result, one.body],
+            ref_template="#/components/schemas/{name}",
         )
         parameters = found.pop(one.parameters.__name__)
         schemas |= found
@@ -68,11 +73,11 @@ def openapi() -> dict[str, Any]:
             "responses": {
                 "200": {
                     "description": "The answer.",
-                    "content": {"application/json": {"schema": result}, "text/csv": {}},
+                    "content": {"text/csv": {}} | ({} if one.is_download else {"application/json": {"schema": result}}),
                 },
                 "default": {"description": "An object whose `error` gives the cause."},
             },
-        } | ({"requestBody": {"required": True, "content": {"application/json": {"schema": body}}}} if one.body else {})
+        } | ({"requestBody": {"content": {"application/json": {"schema": body}}}} if one.body else {})
     components = {"schemas": schemas, "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}}
     return {
         "openapi": "3.1.0",

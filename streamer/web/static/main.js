@@ -1,45 +1,111 @@
-// Shows the page that the URL names.
-import { alertPage } from "./alert.js";
-import { card, failure, go, h, link, note } from "./dom.js";
-import { overviewPage } from "./overview.js";
-import { authorPage, postPage, postsPage } from "./posts.js";
-import { trendsPage } from "./trends.js";
-import { watchesPage } from "./watches.js";
+// Shows the page that the URL names, and keeps it up to date.
+import { get, go, url } from "./api.js";
+import { failure, h, patch, startParts } from "./dom.js";
+import { alertPage } from "./pages/alert.js";
+import { alertsPage } from "./pages/alerts.js";
+import { authorPage, authorsPage } from "./pages/authors.js";
+import { comparePage } from "./pages/compare.js";
+import { overviewPage } from "./pages/overview.js";
+import { postPage } from "./pages/post.js";
+import { postsPage } from "./pages/posts.js";
+import { reportPage } from "./pages/report.js";
+import { emptyPage, problemPage } from "./pages/start.js";
+import { themesPage } from "./pages/themes.js";
+import { trendsPage } from "./pages/trends.js";
+import { watchesPage } from "./pages/watches.js";
+import { attention, masthead } from "./parts/frame.js";
+import { ownZone, parameters } from "./view.js";
 
-const PAGES = { "": overviewPage, alerts: alertPage, trends: trendsPage, posts: postsPage, post: postPage, author: authorPage, watches: watchesPage };
-const REFRESH_MS = 5000;
-const main = document.querySelector("main");
-let visits = 0;
-let refresh = null; // a live page's way to bring itself up to date
+// Each takes the URL's parameters and the store's status, and returns its elements. It is called again to renew them.
+const PAGES = {
+  "/": overviewPage,
+  "/alerts": alertsPage,
+  "/posts": postsPage,
+  "/post": postPage,
+  "/themes": themesPage,
+  "/compare": comparePage,
+  "/authors": authorsPage,
+  "/author": authorPage,
+  "/trends": trendsPage,
+  "/report": reportPage,
+  "/watches": watchesPage,
+};
+const REFRESH_MS = 3000;
+const [header, aside, main] = ["header", "aside", "main"].map((name) => document.querySelector(name));
+let renders = 0;
+let shown = null; // the address that the page was built for, and the store's state at the time
 
-async function show() {
-  const visit = ++visits;
-  const [, name, id] = location.pathname.split("/");
-  for (const tab of document.querySelectorAll("header nav a")) tab.ariaCurrent = tab.pathname === location.pathname ? "page" : null;
-  main.replaceChildren(note("Loading…"));
-  const page = await PAGES[name](Object.fromEntries(new URLSearchParams(location.search)), id).catch((error) =>
-    h(".stack", h("h1", "That did not work"), card("What happened", null, failure(error), link("Back to the overview", "/"))),
-  );
-  if (visit !== visits) return;
-  refresh = page.refresh;
+function pageFor(status) {
+  const id = location.pathname.match(/^\/alerts\/([^/]+)$/)?.[1];
+  const page = id ? alertPage : PAGES[location.pathname];
+  if (!page) return problemPage("There is no such page", "Check the address.");
+  if (!status.last_post && page !== watchesPage) return emptyPage(status);
+  return page({ ...parameters(), ...(id && { id }) }, status).catch((error) => problemPage("This cannot be shown", error.message));
+}
+
+async function render({ always = false } = {}) {
+  const [turn, address] = [++renders, location.href];
+  const [status, open] = await Promise.all([get("status"), get("incidents", { state: "open" })]);
+  if (turn !== renders) return;
+  const state = JSON.stringify([status, open]);
+  patch(header, masthead(status));
+  patch(aside, attention(status, open));
+  if (!always && shown?.address === address && shown.state === state) return;
+  const page = h(".stack", await pageFor(status));
+  if (turn !== renders) return;
+  if (shown?.address === address) patch(main, page);
+  else arrive(page);
+  shown = { address, state, path: location.pathname };
+  document.title = `${open.length ? `(${open.length}) ` : ""}${main.querySelector("h1").textContent} · moodwatch`;
+  startParts(main);
+}
+
+// After a change of view the keyboard stays on its control, and on a new page it starts from the top.
+function arrive(page) {
+  const name = shown?.path === location.pathname && document.activeElement.name;
   main.replaceChildren(page);
-  document.title = `${main.querySelector("h1").textContent} · moodwatch`;
-  if (visit > 1) main.focus({ preventScroll: true });
+  if (shown) ((name && main.querySelector(`[name="${name}"]`)) || main).focus({ preventScroll: true });
+  if (shown?.path !== location.pathname) scrollTo(0, 0);
+}
+
+function showOutage(error) {
+  if (shown) shown.state = null;
+  patch(header, masthead(null));
+  patch(aside, h(".notice", failure(error)));
+}
+
+// A view always names its zone, so that a colleague elsewhere sees the same days.
+function nameZone() {
+  const asked = parameters();
+  const isZone = (name) => {
+    try {
+      return Boolean(name && new Intl.DateTimeFormat("en", { timeZone: name }));
+    } catch {
+      return false;
+    }
+  };
+  if (!isZone(asked.tz)) history.replaceState(null, "", url(location.pathname, { ...asked, tz: ownZone }));
+}
+
+function show() {
+  nameZone();
+  return render({ always: true }).catch(showOutage);
 }
 
 async function keepLive() {
-  if (!document.hidden) await refresh?.();
+  if (!document.hidden) await render().catch(showOutage);
   setTimeout(keepLive, REFRESH_MS);
 }
 
 addEventListener("popstate", show);
+addEventListener("refresh", show);
 addEventListener("click", (event) => {
-  const anchor = event.target.closest?.("a[href]:not([download])");
+  const anchor = event.target.closest?.("a[href^='/']:not([download])");
   if (!anchor || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  go(anchor.href);
-  scrollTo(0, 0);
+  go(anchor.getAttribute("href"));
 });
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", show);
-show();
-setTimeout(keepLive, REFRESH_MS);
+
+// Browsers refuse requests from a page whose address holds the token. They have it by now, so it can go, and is then not shared.
+if (new URL(document.URL).username || new URL(document.URL).password) location.replace(location.origin + location.pathname + location.search);
+else show().then(() => setTimeout(keepLive, REFRESH_MS));

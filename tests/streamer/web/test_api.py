@@ -111,3 +111,26 @@ def test_a_watch_is_edited_and_snoozed_and_keeps_what_is_left_out(tmp_path):
         assert client.post("/bus", json={"severity": "dire"}).status_code == 400
         assert [one["name"] for one in client.post("/bus/snooze", json={"span": "1h"}).json()] == ["bus"]
         assert client.post("/bus/snooze", json={"span": None}).json() == []
+
+
+def test_a_csv_has_every_row_and_a_bad_export_is_refused_before_it_starts(client):
+    asked = {"by": "minute", "since": "2025-02-20", "until": "2025-03-06"}
+    assert len(client.get("/api/mood", params=asked | {"format": "csv"}).text.splitlines()) == 1 + 14 * 1440
+    for _ in range(4):  # more than can be under way at once
+        assert client.get("/api/export?query=(").status_code == 400
+        with client.stream("GET", "/api/export") as abandoned:
+            next(abandoned.iter_bytes())
+    assert len(client.get("/api/export").text.splitlines()) == 1 + len(POSTS)
+
+
+def test_an_allowed_name_may_write_through_a_plain_proxy_that_rewrites_host(db):
+    with site.serving(db, "--allow-host", "mood.example") as url:
+        tries = [
+            {"origin": "http://mood.example:8080"},
+            {"origin": "http://mood.example:8080", "host": "mood.example"},
+            {"origin": "http://127.0.0.1:1"},
+        ]
+        answers = [
+            httpx.post(f"{url}/api/watches/all/snooze", json={"span": None}, headers=one, timeout=60) for one in tries
+        ]
+    assert [answer.status_code for answer in answers] == [200, 403, 403]
