@@ -63,8 +63,9 @@ def test_an_alert_names_the_themes_that_grew(store):
         one | {"created_at": iso(START + 49 * HOUR + 9 * n)} for n, one in enumerate(about("bags", 380, 2, "was awful"))
     ]
     store.load(usual + burst)
-    (names,) = {tuple(alert.themes) for alert in store.alerts()}
-    assert [set(name.replace(",", "").split()) <= set(SUBJECTS["bags"].split()) for name in names] == [True]
+    named = [alert.themes for alert in store.alerts()]
+    assert {len(names) for names in named} == {1}
+    assert {word for (name,) in named for word in name.split(", ")} <= set(SUBJECTS["bags"].split())
 
 
 def test_a_field_and_its_queries_compare_alike(shop):

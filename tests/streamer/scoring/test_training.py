@@ -76,7 +76,7 @@ def test_adapting_learns_the_new_and_keeps_the_old(tmp_path):
         )
     call("train", path, "--adapt", "--output", tmp_path / "ours.model")
     rows = Scorer(tmp_path / "ours.model").score_many(
-        ["that bass is filthy", "I hate queueing", "The office opens at nine"]
+        ["the bass was filthy", "I hate queueing", "The office opens at nine"]
     )
     assert [row.label for row in rows] == ["positive", "negative", "neutral"]
 
