@@ -1,5 +1,7 @@
 """A Hugging Face text classifier, for all the posts of some languages or as a second opinion on a few."""
 
+import atexit
+import gc
 import logging
 import re
 import time
@@ -99,6 +101,7 @@ class _Classifier:
             from transformers import AutoModelForSequenceClassification, AutoTokenizer
         except ImportError:
             raise MoodwatchError("a Hugging Face model needs an extra: pip install 'moodwatch[hf]'") from None
+        atexit.unregister(gc.freeze)  # the command's quick exit would make torch's extensions report leaks
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
