@@ -38,6 +38,10 @@ QUERIES = [
     (["cycles"], lambda store: store.cycles(), "cycles", None),
     (["phrases"], lambda store: store.phrases(), "phrases", None),
     (["targets", "love"], lambda store: store.targets("love"), "targets?query=love", None),
+    (["themes"], lambda store: store.themes(), "themes", None),
+    (["compare", "love", "hate"], lambda store: store.compare("love", "hate"), "compare?query=love&query=hate", None),
+    (["authors"], lambda store: store.authors(), "authors", None),
+    (["report", "--json"], lambda store: store.report(), "report", None),
     (["related", "coffee"], lambda store: store.related("coffee"), "related?term=coffee", None),
     (["watch", "preview", "coffee"], lambda store: store.preview("coffee"), "preview?query=coffee", None),
 ]
