@@ -41,7 +41,7 @@ QUERIES = [
     (["themes"], lambda store: store.themes(), "themes", None),
     (["compare", "love", "hate"], lambda store: store.compare("love", "hate"), "compare?query=love&query=hate", None),
     (["authors"], lambda store: store.authors(), "authors", None),
-    (["report", "--json"], lambda store: store.report(), "report", None),
+    (["report"], lambda store: store.report(), "report", None),
     (["related", "coffee"], lambda store: store.related("coffee"), "related?term=coffee", None),
     (["watch", "preview", "coffee"], lambda store: store.preview("coffee"), "preview?query=coffee", None),
 ]
