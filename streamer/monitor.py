@@ -191,13 +191,10 @@ class Monitor:
         reposted and unsure.
         """
         from streamer.queries.orders import sorted_posts
-        from streamer.queries.posts import search
 
         if label not in (None, *LABELS):
             raise MoodwatchError(f"labels are {', '.join(LABELS)}, not {label!r:.30}")
         parsed, window, page = parse_query(self.db, query), Window.of(since, until, tz), Page(limit, offset)
-        if sort == "newest" and not fold:
-            return search(self.db, parsed, window, page, label)
         return sorted_posts(self.db, parsed, window, page, label, sort, fold=fold)
 
     def search(

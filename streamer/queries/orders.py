@@ -1,4 +1,4 @@
-"""Matching posts in any order but the newest first, and with copies folded. Either needs all the matches at once."""
+"""Matching posts in any order, and with copies folded. All but the plain newest first need every match at once."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from analyzers.series.columns import LABELS, SCORE_UNIT, UNRATED, event_keys
 from streamer.model.paging import FOLDING_ORDERS, ORDERS, Page
 from streamer.model.ranges import Window
 from streamer.queries.matches import Matches
-from streamer.queries.posts import post_row
+from streamer.queries.posts import post_row, search
 from streamer.rows import FoldedPost, PostRow
 from streamer.store import fields, posts
 from streamer.store.database import Database
@@ -25,6 +25,8 @@ REPOST_FIELDS = ("reposts", "retweets", "retweet_count", "retweets_count", "retw
 def sorted_posts(
     db: Database, query: Query | None, window: Window, page: Page, label: str | None, sort: str, *, fold: bool
 ) -> Iterator[PostRow]:
+    if sort == "newest" and not fold:
+        return search(db, query, window, page, label)
     name, _, direction = sort.removesuffix(":desc").partition(":")
     with db.reading():
         kinds = {field_key(field): kind for field, kind in fields.catalog(db).items()} if sort not in ORDERS[:4] else {}

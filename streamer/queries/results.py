@@ -11,7 +11,7 @@ from streamer.model.paging import Page
 from streamer.model.ranges import Window
 from streamer.queries.orders import sorted_posts
 from streamer.queries.parsing import parse_query
-from streamer.queries.posts import post_row, search
+from streamer.queries.posts import post_row
 from streamer.rows import Results
 from streamer.store import counters, segments
 from streamer.store.database import Database
@@ -46,10 +46,7 @@ def results(
     db: Database, text: str, window: Window, sort: str, page: Page, as_of: int | None, *, fold: bool
 ) -> Results:
     query, as_of = _pinned(db, text, as_of)
-    is_plain = sort == "newest" and not fold
-    found = (
-        search(db, query, window, page) if is_plain else sorted_posts(db, query, window, page, None, sort, fold=fold)
-    )
+    found = sorted_posts(db, query, window, page, None, sort, fold=fold)
     return Results(_count(db, query, window), as_of, list(found), hint_for(text))
 
 

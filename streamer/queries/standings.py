@@ -3,8 +3,9 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.columns import DAY, HOUR, LABELS, MOOD_COLUMNS, SCORE_UNIT, UNRATED
-from streamer.queries.mood import mean_of
+from analyzers.series.columns import DAY, HOUR, MOOD_COLUMNS, SCORE_UNIT, UNRATED
+from analyzers.series.shift_scan import SMALLEST_SHIFT
+from streamer.queries.mood import mean_of, posts_in
 from streamer.queries.parsing import both
 from streamer.rows import EVERYTHING, Standing, Watch, moment
 from streamer.store import mood, watches
@@ -12,7 +13,7 @@ from streamer.store.database import Database
 
 LATELY = (3 * HOUR, DAY, 7 * DAY)  # the shortest that has enough posts is taken
 USUAL_DAYS, ENOUGH_POSTS, FEWEST_POSTS = 28, 60, 10
-SCORE_SPREAD, SMALLEST_SHIFT = 0.6, 0.05  # the standard deviation of posts' scores, and the least change worth a word
+SCORE_SPREAD = 0.6  # the standard deviation of posts' scores
 _SCORE = MOOD_COLUMNS.index("score")
 
 
@@ -35,7 +36,7 @@ def _standing(db: Database, watch: Watch, until: int, from_config: bool) -> Stan
     muted = " ".join(f'NOT author:"{author}"' for author in watch.muted) * (not is_whole)
     return Standing(
         *(watch.name, both(watch.query, muted), moment(max(until - span, 0)), moment(until)),
-        *(int(lately[: len(LABELS)].sum()), _mean(lately), _mean(before.sum(axis=0)), _verdict(lately, before)),
+        *(int(posts_in(lately)), _mean(lately), _mean(before.sum(axis=0)), _verdict(lately, before)),
         days=[_mean(day) for day in periods(until, DAY, USUAL_DAYS)],
         from_config=from_config,
     )
