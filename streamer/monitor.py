@@ -5,6 +5,7 @@ Most modules are imported on first use, since they load numba and a command shou
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, timedelta
 from functools import reduce
 from pathlib import Path
@@ -104,7 +105,7 @@ class Monitor:
         opened = open_sources(sources, settings, counters.consumer_group(self.db))
         if sink in sources:
             raise UsageError("the sink is also a source, so its posts would go round for ever")
-        jobs = self._tracking_jobs(keep, terms=track)
+        jobs = self._tracking_jobs(keep, terms=track, may_wait=True)
         kafka = settings.get("kafka") or {}
         destinations = list({one.name: one for one in destinations_of(notify, kafka)}.values())
         jobs += self._sending_jobs(destinations, dashboard_url, reports, sink, kafka)
@@ -151,12 +152,12 @@ class Monitor:
             jobs.append(SinkJob(self.db, sink, kafka))
         return jobs
 
-    def _tracking_jobs(self, keep: timedelta | str | None, *, terms: bool) -> "list[Job]":
+    def _tracking_jobs(self, keep: timedelta | str | None, *, terms: bool, may_wait: bool = False) -> "list[Job]":
         from streamer.jobs.terms import TermJob
         from streamer.jobs.upkeep import UpkeepJob
 
         upkeep = UpkeepJob(self.db, span_of(keep, "--keep") if keep else None)
-        return [upkeep, TermJob(self.db)] if terms else [upkeep]
+        return [upkeep, TermJob(self.db, may_wait=may_wait)] if terms else [upkeep]
 
     # Posts and mood
 
@@ -166,6 +167,12 @@ class Monitor:
 
         with self.db.reading():
             return status(self.db)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[int]:
+        """Within it, this thread's questions all see the same posts. It gives their `as_of`, for `search`."""
+        with self.db.reading():
+            yield counters.get(self.db, "next_seq")
 
     def rejects(self, *, limit: int = rejects.MOST_LISTED, offset: int = 0) -> list[rows.Reject]:
         """The latest records that could not be read, oldest first, each with its position and the reason."""
@@ -252,7 +259,14 @@ class Monitor:
             return export(found, Path(output), fields.catalog(self.db), raw=raw)
 
     def export_lines(
-        self, query: str = "", *, since: When = None, until: When = None, tz: str = "UTC"
+        self,
+        query: str = "",
+        *,
+        since: When = None,
+        until: When = None,
+        tz: str = "UTC",
+        praising: str | None = None,
+        blaming: str | None = None,
     ) -> Iterator[str]:
         """The text of a CSV `export`, in pieces. They hold a snapshot of the store, so take them all on one thread."""
         from streamer.queries.posts import in_stored_order
@@ -260,6 +274,12 @@ class Monitor:
 
         with self.db.reading():
             found = in_stored_order(self.db, parse_query(self.db, query), Window.of(since, until, tz))
+            if praising or blaming:  # these are of a sample, so they fit in memory
+                found = iter(
+                    self.search(
+                        query, since=since, until=until, tz=tz, praising=praising, blaming=blaming, limit=2**31
+                    ).posts
+                )
             yield from wide_csv_lines(found, rows.PostRow, list(fields.catalog(self.db)), raw=False)
 
     def post(self, post_id: str) -> rows.PostRow:
@@ -333,11 +353,12 @@ class Monitor:
         until: When = None,
         tz: str = "UTC",
         limit: int = DEFAULT_LIMITS["compare"],
+        words: bool = True,
     ) -> list[rows.Comparison]:
         """Queries side by side, and with `by` over time.
 
         With a `field` it compares that field's `limit` commonest values, and with `watches` the watches. Either is
-        among the posts that match all the queries.
+        among the posts that match all the queries. Without `words` it is quicker, and finds none that set them apart.
         """
         from streamer.queries import comparisons
 
@@ -346,10 +367,12 @@ class Monitor:
         window, among = Window.of(since, until, tz), reduce(both, queries, "")
         with self.db.reading():
             if field:
-                return comparisons.compare_field(self.db, field, among, window, by, checked_limit(limit))
+                return comparisons.compare_field(self.db, field, among, window, by, checked_limit(limit), words=words)
             if watches:
-                return comparisons.compare_watches(self.db, among, window, by)
-            return comparisons.compare_queries(self.db, {query or "all": query for query in queries}, window, by)
+                return comparisons.compare_watches(self.db, among, window, by, words=words)
+            return comparisons.compare_queries(
+                self.db, {query or "all": query for query in queries}, window, by, words=words
+            )
 
     def authors(
         self,
@@ -381,8 +404,7 @@ class Monitor:
 
         if output and Path(output).suffix.lower() not in (".html", ".md"):
             raise UsageError(f"a report is a .html or .md file, not {Path(output).name}")
-        with self.db.reading():
-            made = report(self.db, query, Window.of(since, until, tz), tz)
+        made = report(self.db, query, Window.of(since, until, tz), tz)
         if output:
             Path(output).write_text(rendered(made, Path(output).suffix[1:].lower()), encoding="utf-8")
         return made
@@ -549,16 +571,16 @@ class Monitor:
         """The alerts detected in a range, oldest first, with the reasons for each."""
         from streamer.queries.alerts import listed
 
-        with self.db.reading():
-            return listed(self.db, watch and self.watch(watch).name, Window.of(since, until, tz))
+        return listed(self.db, watch and self.watch(watch).name, Window.of(since, until, tz))
 
     def alert(self, alert_id: str) -> rows.Alert:
-        """One alert, by its id."""
+        """One alert, by its id. If late, deleted or corrected posts have moved it, this is the one in its place."""
         from streamer.queries.alerts import alert_row
+        from streamer.queries.explained import explained
 
-        if not (found := alerts.by_id(self.db, alert_id)):
+        if not (found := alerts.latest_version(self.db, alert_id)):
             raise MoodwatchError(f"there is no alert {alert_id!r:.40}")
-        return alert_row(self.db, found, outbox.messages(self.db))
+        return alert_row(self.db, explained(self.db, [found])[0], outbox.messages(self.db))
 
     def incidents(
         self,
@@ -578,27 +600,27 @@ class Monitor:
         from streamer.queries.incidents import Wanted, listed
 
         wanted = Wanted(state, acknowledged, watch, kind, severity)
-        with self.db.reading():
-            return listed(self.db, Window.of(since, until, tz), wanted, Page(limit, offset))
+        return listed(self.db, Window.of(since, until, tz), wanted, Page(limit, offset))
 
     def incident(self, alert_id: str) -> rows.Incident:
         """The incident that an alert belongs to."""
         from streamer.queries.incidents import incident_row
 
-        with self.db.reading():
-            members = alerts.of_incident(self.db, self.alert(alert_id).incident)
-            return incident_row(self.db, members, outbox.messages(self.db))
+        members = alerts.of_incident(self.db, self.alert(alert_id).incident)
+        return incident_row(self.db, members, outbox.messages(self.db))
 
     def acknowledge(self, alert_id: str, note: str = "") -> rows.Alert:
         """Marks an alert, and so its incident, as seen. After that, late posts cannot revise the alert."""
+        alert_id = self.alert(alert_id).id
         with self.db.writing():
             alerts.acknowledge(self.db, alert_id, int(time.time()), note.replace("\0", ""))
         return self.alert(alert_id)
 
     def unacknowledge(self, alert_id: str) -> rows.Alert:
         """Takes back every acknowledgement of an alert's incident, with its note."""
+        members = self.incident(alert_id).alerts
         with self.db.writing():
-            for alert in self.incident(alert_id).alerts:
+            for alert in members:
                 alerts.unacknowledge(self.db, alert.id)
         return self.alert(alert_id)
 

@@ -330,6 +330,7 @@ class Standing(Struct):
     verdict: str  # lower, higher, usual, or unknown for want of posts
     days: list[float | None]  # the mean of each 24 hours, oldest first
     from_config: bool  # so the next run sets it back to what its config file says
+    as_of: int  # for `search`, to give the posts that were counted
 
 
 class AuthorChange(Struct):

@@ -29,6 +29,15 @@ class Sequences(NamedTuple):
         offsets = offsets_of(np.bincount(postings >> PLACE_BITS, minlength=len(phrases)))
         return cls(keys, postings & ((1 << PLACE_BITS) - 1), offsets)
 
+    @classmethod
+    def joined(cls, parts: Sequence["Sequences"]) -> "Sequences":
+        keys, places, lengths = ([np.empty(0, np.int64)] for _ in range(3))
+        for part in parts:
+            keys.append(part.keys)
+            places.append(part.places)
+            lengths.append(np.diff(part.offsets))
+        return cls(np.concatenate(keys), np.concatenate(places), offsets_of(np.concatenate(lengths)))
+
     def found_in(self, index: Index) -> tuple[Array, Array]:
         """How many postings each phrase has in the index, and those postings."""
         bounds, rows = offsets_of(index.counts), index.keys.searchsorted(self.keys)

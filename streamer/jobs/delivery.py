@@ -7,6 +7,7 @@ import time
 from analyzers.series.columns import DAY, HOUR
 from streamer.jobs.runner import Job, Stage
 from streamer.queries.alerts import alert_row
+from streamer.queries.explained import explained
 from streamer.sinks.destinations import Destination
 from streamer.sinks.errors import Fault, SendError
 from streamer.sinks.messages import Notice
@@ -83,10 +84,11 @@ class DeliveryJob(Job):
             members = [one for one in alerts.of_incident(db, alert.incident) if one.id in heard] or members
             if message.event == outbox.WORSE:
                 alert = most_telling([one for one in members if not one.ended_at] or members)
+        alert, *others = explained(db, [alert, *(other for other in members if other.id != alert.id)])
         return Notice(
             f"msg_{counters.get(db, 'store'):x}_{message.alert}_{message.event}",
             message.event,
             alert_row(db, alert, []),
-            [alert_row(db, other, []) for other in members if other.id != alert.id],
+            [alert_row(db, other, []) for other in others],
             self._dashboard_url and f"{self._dashboard_url}/alerts/{alert.id}",
         )

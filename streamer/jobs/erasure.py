@@ -88,7 +88,7 @@ def _unescaped(record: str) -> str:
 
 
 def _erase_words(db: Database, words: str) -> None:
-    """Phrases and alerts may quote the erased texts. Alerts get their reasons anew from the alerts job."""
+    """Phrases and alerts may quote the erased texts. Such alerts get their reasons anew when they are read."""
 
     def is_gone(term: str) -> bool:
         return term in words and not sample(db, Phrases.of(term), 1).posts
@@ -98,4 +98,4 @@ def _erase_words(db: Database, words: str) -> None:
         quoted = [*(one.term for one in alert.reasons.drivers), *(one.term for one in alert.reasons.targets)]
         quoted += [term for theme in alert.reasons.themes for term in theme.split(", ")]
         if any(map(is_gone, quoted)):
-            alerts.save(db, alert._replace(reasons=Reasons()))
+            alerts.save(db, alert._replace(reasons=Reasons(posts=alert.reasons.posts)))

@@ -1,4 +1,4 @@
-"""Drops the posts of whole UTC days, once every job has counted them."""
+"""Drops the posts of whole UTC days, once every job has counted them and their alerts have their reasons."""
 
 import time
 from itertools import accumulate, pairwise
@@ -8,7 +8,9 @@ import numpy as np
 from analyzers.series.columns import DAY, HOUR, MINUTE
 from streamer.jobs.compaction import rebuild
 from streamer.jobs.terms import count_pending
-from streamer.store import backlog, counters, mood, posts, pruned, rejects, segments, sinks, watches
+from streamer.queries.explained import explained
+from streamer.queries.reasons import LONGEST_REFERENCE_SECONDS
+from streamer.store import alerts, backlog, counters, mood, posts, pruned, rejects, segments, sinks, watches
 from streamer.store.database import Database
 from streamer.store.segments import Segment
 from streamer.store.time_slices import periods_with_posts
@@ -35,6 +37,7 @@ def prune(db: Database, before: int) -> int:
     """Returns how many posts were dropped. The caller holds the `upkeep` lock."""
     before -= before % DAY
     if _ready_days(db, before):
+        explained(db, [alert for alert in alerts.listed(db) if alert.started_at < before + LONGEST_REFERENCE_SECONDS])
         with db.job_lock("terms", wait=True):
             count_pending(db, before)
             with db.writing():

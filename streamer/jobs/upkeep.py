@@ -1,4 +1,4 @@
-"""The upkeep job: compaction of the index, erasure of deleted accounts, and retention."""
+"""The upkeep job: compaction of the index, erasure of deleted accounts, the reasons of past alerts, and retention."""
 
 import time
 
@@ -9,9 +9,11 @@ from streamer.jobs.erasure import erase_pending
 from streamer.jobs.pacing import Pacer
 from streamer.jobs.retention import newest_time, prune
 from streamer.jobs.runner import Job, Stage
+from streamer.queries.explained import explained, unexplained
+from streamer.store import alerts
 from streamer.store.database import Database
 
-REBUILDS_A_TICK = 4
+REBUILDS_A_TICK, EXPLAINED_A_TICK = 4, 10
 
 
 class UpkeepJob(Job):
@@ -37,8 +39,14 @@ class UpkeepJob(Job):
     def _do_some(self) -> None:
         erase_pending(self._db)
         rebuild_stale_segments(self._db, REBUILDS_A_TICK)
+        self._explain_some()
         if not is_loading_history(self._db, time.time()):  # more of a day may be coming, and would be refused
             self._apply_retention()
+
+    def _explain_some(self) -> None:
+        """The latest first, so that they are ready when someone asks."""
+        due = unexplained(self._db, every := alerts.listed(self._db))
+        explained(self._db, [alert for alert in reversed(every) if alert.id in due][:EXPLAINED_A_TICK])
 
     def _apply_retention(self) -> None:
         if self._keep_seconds:

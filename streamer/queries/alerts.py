@@ -1,6 +1,7 @@
 """Alerts as rows."""
 
 from streamer.model.ranges import Window
+from streamer.queries.explained import explained
 from streamer.queries.posts import post_row
 from streamer.rows import Alert, Delivery, moment
 from streamer.store import alerts, outbox, posts
@@ -51,5 +52,5 @@ def alert_row(db: Database, alert: StoredAlert, messages: list[OutboxMessage]) -
 
 
 def listed(db: Database, watch: str | None, window: Window) -> list[Alert]:
-    messages = outbox.messages(db)
-    return [alert_row(db, alert, messages) for alert in alerts.listed(db, watch, window.since, window.until)]
+    found, messages = explained(db, alerts.listed(db, watch, window.since, window.until)), outbox.messages(db)
+    return [alert_row(db, alert, messages) for alert in found]

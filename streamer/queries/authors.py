@@ -41,8 +41,8 @@ def top_authors(db: Database, query: Query | None, window: Window, limit: int) -
     scores, rated = (
         np.bincount(ranks, values, size) for values in (found.ratings["score"], found.ratings["label"] != UNRATED)
     )
-    reposts = [_reposts_of(names[rank]) for rank in range(size)]
-    reposted = posts_in(matching_sums(db, reposts, Periods.of(db, window).timeline, among=Repost())[:, 1]).tolist()
+    reposts = [_reposts_of(db, names[rank]) for rank in range(size)]
+    reposted = posts_in(matching_sums(db, reposts, Periods.of(db, window).current, among=Repost())[:, 0]).tolist()
     return [
         TopAuthor(
             *(names[rank], count, round(count / total, 4), mean_of(float(scores[rank]), float(rated[rank]))),
@@ -54,6 +54,7 @@ def top_authors(db: Database, query: Query | None, window: Window, limit: int) -
     ]
 
 
-def _reposts_of(author: str) -> Query:
-    handle = author.removeprefix("@")
-    return Any([Phrases.of(f"RT @{handle}"), Field(REPOSTED_AUTHOR, "=", np.nan, int(value_keys([handle])[0]))])
+def _reposts_of(db: Database, author: str) -> Query:
+    quoting = Phrases.of(f"RT @{(handle := author.removeprefix('@'))}")
+    naming = Field(REPOSTED_AUTHOR, "=", np.nan, int(value_keys([handle])[0]))
+    return Any([quoting, naming]) if fields.is_known(db, REPOSTED_AUTHOR) else quoting

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzers.arrays import Array, run_starts
+from analyzers.arrays import Array, offsets_of, run_starts
 from analyzers.errors import UsageError
 from analyzers.search.fields import SOURCE, field_key
 from analyzers.search.query_parser import BUILT_IN_FIELDS, OWN_FIELD_PREFIX
@@ -39,26 +39,32 @@ class _Group(NamedTuple):
     own_words: set[str]
 
 
-def compare_queries(db: Database, queries: Mapping[str, str], window: Window, by: Period | None) -> list[Comparison]:
+def compare_queries(
+    db: Database, queries: Mapping[str, str], window: Window, by: Period | None, *, words: bool = True
+) -> list[Comparison]:
     """`queries` are by their names."""
     periods, groups = Periods.of(db, window), []
     for name, text in queries.items():
         query = parse_query(db, text)
-        matches = Matches.of(db, query, Window(periods.before, periods.until))
+        matches = Matches.of(db, query, Window(periods.since if by else periods.before, periods.until))
         groups.append(_Group(name, text, matches, own_words(query) if query else set()))
-    return _compared(db, groups, None, window, by)
+    return _compared(db, groups, None, window, by, words=words)
 
 
-def compare_watches(db: Database, text: str, window: Window, by: Period | None) -> list[Comparison]:
+def compare_watches(
+    db: Database, text: str, window: Window, by: Period | None, *, words: bool = True
+) -> list[Comparison]:
     """Among the posts of a query, unless that is one of the watches' own: then it is set beside the others."""
     listed = watches.listed(db)[1:]
     text = "" if any(watch.query == text.strip() for watch in listed) else text
     muted = {watch.name: " ".join(f'NOT author:"{name}"' for name in watch.muted) for watch in listed}
-    return compare_queries(db, {one.name: both(both(text, one.query), muted[one.name]) for one in listed}, window, by)
+    return compare_queries(
+        db, {one.name: both(both(text, one.query), muted[one.name]) for one in listed}, window, by, words=words
+    )
 
 
 def compare_field(
-    db: Database, field: str, text: str, window: Window, by: Period | None, limit: int
+    db: Database, field: str, text: str, window: Window, by: Period | None, limit: int, *, words: bool
 ) -> list[Comparison]:
     """Its commonest values, among the posts of a query."""
     periods, name = Periods.of(db, window), field.lower()
@@ -67,25 +73,33 @@ def compare_field(
         raise UsageError('to compare reposts, give the queries is:repost and "NOT is:repost"')
     if name not in BUILT_IN_FIELDS:
         parse_query(db, f"{(name := OWN_FIELD_PREFIX * (key in BUILT_IN_FIELDS or key[0].isdigit()) + key)}:a")
-    found = Matches.of(db, parse_query(db, text), Window(periods.before, periods.until), [key])
+    found = Matches.of(db, parse_query(db, text), Window(periods.since if by else periods.before, periods.until), [key])
     built_in = {"author": found.identities["author"], "label": found.ratings["label"] + 1}
     keys = found.identities["language"].astype("S8").view("<i8") if name == "lang" else built_in.get(name, found.keys)
-    current = np.flatnonzero((found.ratings["time"] >= periods.since) & (keys != 0))
-    values, firsts, counts = np.unique(keys[current], return_index=True, return_counts=True)
-    if len(values) > limit:
-        log.info("these are the %d commonest of %s values; --limit gives more", limit, f"{len(values):,}")
-    chosen, groups = np.argsort(-counts, kind="stable")[:limit], []
-    rows = current[firsts[chosen]]
+    order = np.argsort(keys, kind="stable")
+    bounds = np.append(np.flatnonzero(run_starts(keys[order])), len(keys))  # of each value's posts in that order
+    counts = np.diff(offsets_of(((found.ratings["time"] >= periods.since) & (keys != 0))[order])[bounds])
+    if (values := np.count_nonzero(counts)) > limit:
+        log.info("these are the %d commonest of %s values; --limit gives more", limit, f"{values:,}")
+    chosen, groups = np.argsort(-counts, kind="stable")[: min(limit, values)], []
+    rows = order[bounds[chosen]]
     spelled = posts.by_seq(db, found.identities["seq"][rows].tolist())
-    for value, post, shown in zip(values[chosen], spelled, found.values(db, key, rows), strict=True):
+    for value, post, shown in zip(chosen, spelled, found.values(db, key, rows), strict=True):
         shown = {"author": post.author, "label": post.label, "lang": post.language}.get(name, shown)
         condition = f"{name}:{shown}" if shown.isalnum() else f'{name}:"{shown}"'
-        groups.append(_Group(shown, both(text, condition), found.only(keys == value), set(fold(shown).split())))
-    return _compared(db, groups, found.ratings["time"][keys != 0], window, by)
+        groups.append(
+            _Group(
+                shown,
+                both(text, condition),
+                found.only(order[bounds[value] : bounds[value + 1]]),
+                set(fold(shown).split()),
+            )
+        )
+    return _compared(db, groups, found.ratings["time"][keys != 0], window, by, words=words)
 
 
 def _compared(
-    db: Database, groups: list[_Group], all_times: Array | None, window: Window, by: Period | None
+    db: Database, groups: list[_Group], all_times: Array | None, window: Window, by: Period | None, *, words: bool
 ) -> list[Comparison]:
     """`all_times` are those of the posts that shares are taken of, if not just the groups'."""
     periods = Periods.of(db, window)
@@ -97,8 +111,8 @@ def _compared(
     sums = np.array([_sums(group.matches, timeline) for group in groups])
     counts = sums[..., : len(LABELS)].sum(axis=-1)
     totals = counts.sum(axis=0) if all_times is None else np.histogram(all_times, timeline.edges - 0.5)[0]
-    words, rows = _words(db, groups, periods.since), []
-    for group, own, posts_in, apart in zip(groups, sums.tolist(), counts.tolist(), words, strict=True):
+    distinctive, rows = _words(db, groups, periods.since) if words else [[] for _ in groups], []
+    for group, own, posts_in, apart in zip(groups, sums.tolist(), counts.tolist(), distinctive, strict=True):
         means = [mean_of(score, sum(labels[:UNRATED])) for *labels, score, _, _ in own]
         for period in range(len(timeline)) if by else (1,):
             (*labels, _, square, texts), mean = own[period], means[period]

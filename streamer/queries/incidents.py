@@ -7,6 +7,7 @@ from analyzers.series.changes import SEVERITIES
 from streamer.model.paging import Page
 from streamer.model.ranges import Window
 from streamer.queries.alerts import alert_row
+from streamer.queries.explained import explained
 from streamer.rows import Incident, moment
 from streamer.store import alerts, outbox
 from streamer.store.alerts import StoredAlert
@@ -43,6 +44,7 @@ def _severity(members: list[StoredAlert]) -> str:
 
 
 def incident_row(db: Database, members: list[StoredAlert], messages: list[OutboxMessage]) -> Incident:
+    members = explained(db, members)
     lead = most_telling([alert for alert in members if not alert.ended_at] or members)
     rows = [alert_row(db, alert, messages) for alert in sorted(members, key=lambda alert: alert is not lead)]
     seen = sorted((row.acknowledged_at, row.note) for row in rows if row.acknowledged_at)

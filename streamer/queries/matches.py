@@ -34,7 +34,7 @@ class Matches:
             for column in (column for key in field_keys for column in segment.field(key)):
                 keys[column.posts], numbers[column.posts] = column.keys[column.codes], column.numbers[column.codes]
             parts.append((segment.ratings.take(rows), segment.identities.take(rows), keys[rows], numbers[rows]))
-        return cls(*(joined(list(arrays)) for arrays in zip(*parts, strict=True)))
+        return cls(*map(joined, zip(*parts, strict=True)))
 
     def __len__(self) -> int:
         return len(self.ratings)

@@ -33,26 +33,20 @@ def matching_sums(
     db: Database, queries: Sequence["Query"], timeline: Timeline, *, reposts: bool = True, among: "Query | None" = None
 ) -> Array:
     """[query, period, MOOD_COLUMNS] over the posts that are kept, and that match `among` too."""
-    from analyzers.series.sums import add_moods  # these load numba, which the rollups can do without
+    from analyzers.search.query_set import QuerySet  # these load numba, which the rollups can do without
+    from analyzers.series.sums import add_moods
     from streamer.store import segments
 
     sums = np.zeros((len(queries), len(timeline), len(MOOD_COLUMNS)), np.int64)
-    since = int(timeline.edges[0])
-    until = int(timeline.edges[-1])
-    for segment in segments.overlapping(db, since, until):
-        first, last = timeline.periods_of(
-            np.array([max(segment.header.first_time, since), min(segment.header.last_time, until - 1)])
-        )
+    since, until, between = int(timeline.edges[0]), int(timeline.edges[-1]), timeline.edges[1:-1].copy()
+    wanted = QuerySet(queries)
+    for segment in segments.overlapping(db, since, until) if len(timeline) else ():
         if among and not (is_among := among.matches(segment)).any():
             continue
-        found = [query.matches(segment) for query in queries]
-        if not any(marked.any() for marked in found):
-            continue
-        wanted = segment.within(since, until) & (is_among if among else True)
-        if not reposts:
-            wanted &= ~segment.ratings["repost"]
-        for total, marked in zip(sums, found, strict=True):
-            add_moods(segment.ratings, marked & wanted, timeline.edges[first + 1 : last + 1], total[first : last + 1])
+        if len((hits := wanted.hits(segment)).posts):
+            is_counted = segment.within(since, until) & (is_among if among else True)
+            hits = hits.among(is_counted if reposts else is_counted & ~segment.ratings["repost"])
+            add_moods(segment.ratings, hits.posts, hits.queries, between, sums)
     return sums
 
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from analyzers.series.columns import DAY, MINUTE
 from streamer.model.ranges import Window
 from streamer.queries.timeline import Timeline
@@ -37,8 +35,11 @@ class Periods:
 
     @property
     def timeline(self) -> Timeline:
-        edges = np.array([self.before, self.since, self.until])
-        return Timeline("day", edges[:-1], edges, np.zeros(2, bool))
+        return Timeline.between(self.before, self.since, self.until)
+
+    @property
+    def current(self) -> Timeline:
+        return Timeline.between(self.since, self.until)
 
 
 def growth(before: int, now: int) -> float | None:

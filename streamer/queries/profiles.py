@@ -9,6 +9,7 @@ from analyzers.search.query import Phrases, wanted
 from analyzers.search.query_parser import author_keys, hint_for, parse, widened
 from analyzers.series.changes import Change
 from analyzers.series.columns import DAY, MINUTE, TALLY, TALLY_BLOCK_SECONDS
+from analyzers.series.voices import tally as tally_of
 from streamer.model.paging import Page
 from streamer.model.ranges import Window
 from streamer.queries.mood import mean_of
@@ -19,19 +20,18 @@ from streamer.rows import Author, AuthorChange, Preview, Watch, moment
 from streamer.store import models, mood, pruned
 from streamer.store.alerts import direction_name
 from streamer.store.database import Database
-from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
+from streamer.store.time_slices import joined, periods_with_posts
 from streamer.watches.history import History, history_start
 from streamer.watches.series import Series, author_series, query_of, series_of
+from streamer.watches.tallies import Tallier
 
 PREVIEW_SECONDS = 12 * 7 * DAY
 
 
 def _tally(db: Database, series: Series, since: int) -> Array:
-    tallies = [np.empty(0, TALLY)]
-    for group in grouped(db, periods_with_posts(db, TALLY_BLOCK_SECONDS, since), TALLY_BLOCK_SECONDS, SLICE_POSTS):
-        time_slice = TimeSlice(db, group[0], group[-1] + TALLY_BLOCK_SECONDS, [series.query], matching_only=True)
-        tallies.append(series.tally(time_slice, time_slice.matches[0]))
-    return np.concatenate(tallies)
+    tallier = Tallier(db, [series])
+    spans = tallier.slices(periods_with_posts(db, TALLY_BLOCK_SECONDS, since))
+    return joined([np.empty(0, TALLY), *(tally_of(tallier.counted(*span))[1] for span in spans)])
 
 
 def _changes(series: Series, tally: Array, history: History) -> list[tuple[str, Change]]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.columns import DAY, HOUR, MINUTE, NO_AUTHOR, TALLY_BLOCK_SECONDS
+from analyzers.series.columns import DAY, HOUR, MINUTE, NO_AUTHOR
 from analyzers.series.shifts import REFERENCE_MINUTES
 from analyzers.text.tokenizer import fold
 from analyzers.vocabulary.campaigns import looks_copied, most_repeated
@@ -14,34 +14,32 @@ from streamer.rows import Driver
 from streamer.store import posts, watches
 from streamer.store.alerts import Reasons, StoredAlert
 from streamer.store.database import Database
-from streamer.store.time_slices import TimeSlice, spread
+from streamer.store.time_slices import spread
 from streamer.watches.series import Series
+from streamer.watches.tallies import Tallier
 
 SAMPLE, THEMED, PARSED = 3000, 1500, 400  # posts on each side
 MOST_READ = 150_000  # posts on each side, or the evidence if that is more
+LONGEST_REFERENCE_SECONDS = 28 * DAY
 
 
 def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Reasons:
-    if alert.measure == "silence":
-        return Reasons(until)
     since, last = _span(db, series, alert, until)
     with db.reading():
-        time_slice = TimeSlice(db, since - since % TALLY_BLOCK_SECONDS, last, [series.query], matching_only=True)
-        numbers = time_slice.matches[0]
-        times, is_voice = time_slice.ratings["time"], series.is_voice(time_slice, numbers)
-        counted = is_voice if alert.measure == "mood" else np.ones(len(numbers), bool)
+        (_, ratings, identities), is_voice, _ = Tallier(db, [series]).counted(since, last)
+        times, counted = ratings["time"], is_voice if alert.measure == "mood" else np.ones(len(ratings), bool)
         in_evidence = (times >= alert.started_at) & (times < alert.detected_at)
         evidence = counted & in_evidence
 
         def sample(chosen: Array) -> list[posts.StoredPost]:
-            seqs = time_slice.identities["seq"][chosen]
+            seqs = identities["seq"][chosen]
             return posts.by_seq(db, seqs[spread(len(seqs), SAMPLE)].tolist())
 
         during = sample(counted & (times >= alert.started_at))
         before = sample(is_voice & (times >= since) & (times < alert.started_at))
-        repeated, accounts = most_repeated(time_slice.identities[times >= alert.started_at], int(in_evidence.sum()))
+        repeated, accounts = most_repeated(identities[times >= alert.started_at], int(in_evidence.sum()))
         campaign_posts = posts.by_seq(db, repeated)
-        originals = [post.text for post in sample(~time_slice.ratings["repost"] & in_evidence)]
+        originals = [post.text for post in sample(~ratings["repost"] & in_evidence)]
     texts, scores = [post.text for post in during + before], np.array([post.score or 0 for post in during + before])
     pulls = alert.direction * (scores - alert.before) if alert.measure == "mood" else np.ones(len(texts))
     ignored = own_words(series.query) | {
@@ -58,7 +56,7 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
         mood_toward=toward,
         themes=grown_themes(db, new_texts, old_texts, ignored),
         posts=int(evidence.sum()),
-        authors=len(np.setdiff1d(time_slice.identities["author"][evidence], [NO_AUTHOR])),
+        authors=len(np.setdiff1d(identities["author"][evidence], [NO_AUTHOR])),
         drivers=[Driver(term, round(alert.direction * shift, 4), count) for term, shift, count in shifts],
         examples=[during[number].id for number in examples],
         campaign=bool(campaign_posts) or looks_copied(originals, [post.text for post in before]),
@@ -69,7 +67,7 @@ def explain(db: Database, series: Series, alert: StoredAlert, until: int) -> Rea
 
 def _span(db: Database, series: Series, alert: StoredAlert, until: int) -> tuple[int, int]:
     """The time to read: from the start of the detector's reference, and within MOST_READ posts of the onset."""
-    tally = watches.tally(db, series.watch.name, series.author, alert.started_at - 28 * DAY, until)
+    tally = watches.tally(db, series.watch.name, series.author, alert.started_at - LONGEST_REFERENCE_SECONDS, until)
     times, totals = tally["minute"].astype(np.int64) * MINUTE, tally["posts"].cumsum()
     if not len(tally):
         return alert.started_at - HOUR, until

@@ -12,6 +12,7 @@ from streamer.model.paging import Page
 from streamer.model.ranges import Window
 from streamer.queries.alerts import alert_row
 from streamer.queries.comparisons import compare_queries, compare_watches
+from streamer.queries.explained import explained
 from streamer.queries.mood import matching_sums, means_in, mood_over_time, posts_in
 from streamer.queries.orders import sorted_posts
 from streamer.queries.parsing import parse_query
@@ -36,16 +37,23 @@ def report(db: Database, text: str, window: Window, tz: str) -> Report:
     if not last or window.since >= last or window.until <= first:
         span = f"; its posts run from {moment(first).date()} to {moment(last - 1).date()}" if last else ""
         raise MoodwatchError(f"the store has no posts in that range{span}")
-    query, periods = parse_query(db, text), Periods.of(db, window)
+    periods = Periods.of(db, window)
     window = Window(periods.since, periods.until, window.zone)
+    incidents = _incidents(db, text, window)
+    shown = [[alert_row(db, alert, []) for alert in explained(db, members)] for members in incidents[:MOST_INCIDENTS]]
+    with db.reading():
+        return _report(db, text, window, tz, shown, len(incidents) - len(shown))
+
+
+def _report(db: Database, text: str, window: Window, tz: str, incidents: list[list[Alert]], more: int) -> Report:
+    query, periods = parse_query(db, text), Periods.of(db, window)
     days = (periods.until - periods.since) / DAY
     by: Period = "hour" if days <= 3 else "day" if days <= 100 else "week" if days <= 700 else "month"
     # With no period before, the later half is set against the earlier.
     changing = (
         window if periods.has_before else Window((periods.since + periods.until) // 2 // HOUR * HOUR, periods.until)
     )
-    found_themes, incidents = themes(db, text, window, 2 * MOST_THEMES), _incidents(db, text, window)
-    others = compare_watches(db, text, window, None)
+    found_themes, others = themes(db, text, window, 2 * MOST_THEMES), compare_watches(db, text, window, None)
     result = Report(
         title=f"Mood of {_watch_of(db, text) or text or 'all posts'}",
         query=text,
@@ -55,17 +63,20 @@ def report(db: Database, text: str, window: Window, tz: str) -> Report:
         summary=[],
         by=by,
         mood=mood_over_time(db, query, Timeline.of(db, window, by)),
-        incidents=incidents[:MOST_INCIDENTS],
-        more_incidents=len(incidents[MOST_INCIDENTS:]),
+        incidents=incidents,
+        more_incidents=more,
         themes=[theme for theme in found_themes if theme.posts >= SMALLEST_THEME][:MOST_THEMES],
         watches=sorted(others, key=lambda row: -row.posts)[:MOST_WATCHES],
         rising=_rising(db, text, changing),
         critical=_telling(db, text, window, "negative", found_themes),
         praising=_telling(db, text, window, "positive", found_themes),
     )
-    whole = compare_queries(db, {"": text}, window, None)[0]
+    whole = compare_queries(db, {"": text}, window, None, words=False)[0]
     result.summary = summary(
-        result, whole, compare_queries(db, {"": text}, changing, None)[0] if changing != window else whole, periods
+        result,
+        whole,
+        compare_queries(db, {"": text}, changing, None, words=False)[0] if changing != window else whole,
+        periods,
     )
     return result
 
@@ -74,18 +85,19 @@ def _watch_of(db: Database, text: str) -> str:
     return next((watch.name for watch in watches.listed(db) if text.strip() and watch.query == text.strip()), "")
 
 
-def _incidents(db: Database, text: str, window: Window) -> list[list[Alert]]:
+def _incidents(db: Database, text: str, window: Window) -> list[list[alerts.StoredAlert]]:
     """Those that were open at some time in the range. For a query, those of its watch, or whose examples match it."""
     own, grouped = _watch_of(db, text), defaultdict(list)
-    for alert in alerts.listed(db, own or None, 0, window.until):
-        if (alert.ended_at or window.until) > window.since and (own or not text.strip() or _is_about(db, text, alert)):
-            grouped[alert.incident or alert.id].append(alert)
+    found = [one for one in alerts.listed(db, own or None, 0, window.until) if (one.ended_at or 2**33) > window.since]
+    if text.strip() and not own:
+        found = [alert for alert in explained(db, found) if _is_about(db, text, alert)]
+    for alert in found:
+        grouped[alert.incident or alert.id].append(alert)
     led = []
     for members in grouped.values():
         lead = most_telling([one for one in members if one.watch == EVERYTHING.name] or members)
         led.append([lead, *(one for one in members if one is not lead)])
-    led.sort(key=lambda members: _precedence(members[0], window))
-    return [[alert_row(db, alert, []) for alert in members] for members in led]
+    return sorted(led, key=lambda members: _precedence(members[0], window))
 
 
 def _precedence(lead: alerts.StoredAlert, window: Window) -> tuple[int, ...]:
@@ -97,9 +109,10 @@ def _precedence(lead: alerts.StoredAlert, window: Window) -> tuple[int, ...]:
 
 def _is_about(db: Database, text: str, alert: alerts.StoredAlert) -> bool:
     query, examples, matching = parse_query(db, text), posts.by_id(db, alert.reasons.examples), 0
-    for post in examples:
-        for segment in segments.overlapping(db, post.created_at, post.created_at + 1):
-            matching += bool(query and query.matches(segment)[segment.identities["seq"] == post.seq].any())
+    with db.reading():
+        for post in examples:
+            for segment in segments.overlapping(db, post.created_at, post.created_at + 1):
+                matching += bool(query and query.matches(segment)[segment.identities["seq"] == post.seq].any())
     return matching > len(examples) / 2
 
 
@@ -108,9 +121,7 @@ def _rising(db: Database, text: str, window: Window) -> list[Rising]:
     if not (query := parse_query(db, text)):
         return rising(db, window, MOST_RISING)
     found = [row for row in rising(db, window, 5 * MOST_RISING) if not set(row.term.split()) <= own_words(query)]
-    sums = matching_sums(db, [Phrases.of(row.term) for row in found], Periods.of(db, window).timeline, among=query)[
-        :, 1
-    ]
+    sums = matching_sums(db, [Phrases.of(row.term) for row in found], Periods.of(db, window).current, among=query)[:, 0]
     return [
         Rising(row.term, count, row.expected, mean, row.surprise)
         for row, count, mean in zip(found, posts_in(sums).tolist(), means_in(sums), strict=True)

@@ -57,8 +57,7 @@ def rising(db: Database, window: Window, limit: int) -> list[Rising]:
 
 
 def _posts_between(db: Database, since: int, until: int) -> int:
-    edges = np.array([since - since % MINUTE, until - until % MINUTE])
-    return int(posts_in(feed_sums(db, Timeline("day", edges[:1], edges, np.zeros(1, bool)))).sum())
+    return int(posts_in(feed_sums(db, Timeline.between(since - since % MINUTE, until - until % MINUTE))).sum())
 
 
 def _counted(db: Database, since: int, until: int) -> list[TermCounts]:

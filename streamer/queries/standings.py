@@ -8,7 +8,7 @@ from analyzers.series.shift_scan import SMALLEST_SHIFT
 from streamer.queries.mood import mean_of, posts_in
 from streamer.queries.parsing import both
 from streamer.rows import EVERYTHING, Standing, Watch, moment
-from streamer.store import mood, watches
+from streamer.store import counters, mood, watches
 from streamer.store.database import Database
 
 LATELY = (3 * HOUR, DAY, 7 * DAY)  # the shortest that has enough posts is taken
@@ -39,6 +39,7 @@ def _standing(db: Database, watch: Watch, until: int, from_config: bool) -> Stan
         *(int(posts_in(lately)), _mean(lately), _mean(before.sum(axis=0)), _verdict(lately, before)),
         days=[_mean(day) for day in periods(until, DAY, USUAL_DAYS)],
         from_config=from_config,
+        as_of=counters.get(db, "next_seq" if is_whole else "tallied_seq"),
     )
 
 

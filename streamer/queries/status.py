@@ -77,7 +77,7 @@ def status(db: Database) -> Status:
         for part in partitions
         if part.state in ("failing", "stalled")
     ]
-    problems += [f"{target.target}: {target.problem}" for target in targets if target.problem]
+    problems += [f"messages to {target.target} are failing: {target.problem}" for target in targets if target.problem]
     failing_jobs = job_failures.current(db)
     problems += [f"the {failure.job} job is failing: {failure.problem}" for failure in failing_jobs]
     if counters.get(db, "rescoring"):

@@ -42,6 +42,10 @@ class Timeline:
         partial = (edges[:-1] < max(since, first)) | (edges[1:] > min(until, last))
         return cls(name, edges[:-1], edges.clip(window.since, window.until), partial)
 
+    @classmethod
+    def between(cls, *edges: int) -> "Timeline":
+        return cls("day", np.array(edges[:-1]), np.array(edges), np.zeros(len(edges) - 1, bool))
+
     def __len__(self) -> int:
         return len(self.starts)
 

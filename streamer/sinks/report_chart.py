@@ -38,7 +38,7 @@ def _text(x: float, y: float, words: str, anchor: str = "start") -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{words}</text>'
 
 
-def _rule(y: float, label: str, colour: str = "#e3e8ec") -> str:
+def _rule(y: float, label: str, colour: str = "#8090a833") -> str:
     return f'<path d="M{LEFT} {y:.1f}H{WIDTH}" stroke="{colour}"/>' + _text(LEFT - 8, y + 4, label, "end")
 
 
@@ -59,9 +59,9 @@ def _mood_line(rows: list[Mood], middles: list[float]) -> list[str]:
     for is_known, run in groupby(zip(middles, means, strict=True), lambda point: point[1] is not None):
         points = [(f"{x:.1f}", f"{height(mean or 0):.1f}") for x, mean in run if is_known]
         line = " ".join(map(",".join, points))
-        parts.append(f'<polyline points="{line}" fill="none" stroke="#1d2329" stroke-width="2"/>')
+        parts.append(f'<polyline points="{line}" fill="none" stroke="currentColor" stroke-width="2"/>')
         if len(rows) <= MOST_MARKERS or len(points) == 1:
-            parts += [f'<circle cx="{x}" cy="{y}" r="3" fill="#1d2329"/>' for x, y in points]
+            parts += [f'<circle cx="{x}" cy="{y}" r="3" fill="currentColor"/>' for x, y in points]
     return parts
 
 

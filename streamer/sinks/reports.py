@@ -8,6 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import NamedTuple
 
+from analyzers.series.changes import SEVERITIES
 from streamer.model.zones import period_name, zone_of
 from streamer.rows import Alert, PostRow, Report
 from streamer.sinks.report_chart import chart_rows, svg_chart
@@ -61,14 +62,17 @@ def _quote(post: PostRow, report: Report) -> Block:
     )
 
 
+def _watch_name(alert: Alert) -> str:
+    return "All posts" if alert.watch == "all" else alert.watch
+
+
 def _incident(members: list[Alert], report: Report) -> Iterator[Block]:
     (lead, *others), zone = members, zone_of(report.tz)
-    yield Block("h3", f"{'All posts' if lead.watch == 'all' else lead.watch}: {change(lead)}")
+    yield Block("h3", f"{_watch_name(lead)}: {change(lead)}")
     ending = {"recovered": "was over by", "new normal": "had become the new normal by"}.get(lead.state, "was closed at")
     course = f"{ending} {period_name(lead.ended_at, 'hour', zone)}" if lead.ended_at else "is still going on"
-    sentences = [
-        f"{lead.severity.capitalize()} severity. It began at {period_name(lead.started_at, 'hour', zone)} and {course}."
-    ]
+    severity = max((alert.severity for alert in members), key=SEVERITIES.index).capitalize()
+    sentences = [f"{severity} severity. It began at {period_name(lead.started_at, 'hour', zone)} and {course}."]
     if lead.themes or lead.terms:
         sentences.append(
             f"Themes that grew: {'; '.join(lead.themes)}."
@@ -79,6 +83,8 @@ def _incident(members: list[Alert], report: Report) -> Iterator[Block]:
         sentences.append("Many of the posts were copies, so this may be a campaign.")
     if also := sorted({alert.watch for alert in others} - {lead.watch, "all"}):
         sentences.append(f"Also seen in {', '.join(also)}.")
+    if lead.ended_at and (still := sorted({_watch_name(alert) for alert in others if not alert.ended_at})):
+        sentences.append(f"The incident is still open in {', '.join(still)}.")
     yield Block("p", " ".join(sentences))
     yield from (_quote(post, report) for post in lead.examples[:1] if lead.terms or lead.themes)
 
@@ -146,7 +152,7 @@ def _html(block: Block, report: Report) -> str:
     if block.kind == "quote":
         return f'<blockquote><p dir="auto">{text}</p><footer>{rows[0][0]}</footer></blockquote>'
     if block.kind == "chart":
-        return svg_chart(report)
+        return f'<div class="table">{svg_chart(report)}</div>'
     return f'<p class="note">{text}</p>' if block.kind == "note" else f"<{block.kind}>{text}</{block.kind}>"
 
 

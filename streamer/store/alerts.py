@@ -13,7 +13,7 @@ from streamer.store.database import Database
 class Reasons(Struct):
     """Why an alert was raised. Examples are ids, so that a deleted post is gone from here too."""
 
-    until: int = 0  # the posts up to this time went into the terms and examples
+    until: int = 0  # the posts up to this time went into them; zero while only `posts` is known
     posts: int = 0
     authors: int = 0
     drivers: list[Driver] = []
@@ -93,6 +93,20 @@ def by_id(db: Database, alert_id: str) -> StoredAlert | None:
     return next(iter(_where(db, "id = ?", alert_id)), None)
 
 
+def latest_version(db: Database, alert_id: str) -> StoredAlert | None:
+    """The alert, or the one that took its place when its posts changed."""
+    return by_id(db, alert_id) or by_id(
+        db, db.value("SELECT successor FROM revised_alerts WHERE id = ?", alert_id) or ""
+    )
+
+
+def note_successor(db: Database, old_id: str, new_id: str) -> None:
+    db.execute("UPDATE revised_alerts SET successor = ? WHERE successor = ?", new_id, old_id)
+    db.insert(
+        "revised_alerts", "id, successor", [(old_id, new_id)], "(id) DO UPDATE SET successor = excluded.successor"
+    )
+
+
 def of_incident(db: Database, incident: str) -> list[StoredAlert]:
     """An alert that has not been grouped yet is an incident of its own."""
     return _where(db, "incident = ? OR (id = ? AND incident = '')", incident, incident)
@@ -148,6 +162,12 @@ def save(db: Database, alert: StoredAlert) -> None:
     )
     row = (*alert[:-1], json.encode(alert.reasons).decode())
     db.insert("alerts", _COLUMNS, [row], f"(id) DO UPDATE SET {updates}")
+
+
+def save_reasons(db: Database, alert: StoredAlert) -> None:
+    """Unless the alert has been revised meanwhile."""
+    sql = "UPDATE alerts SET reasons = ? WHERE id = ? AND started_at = ? AND direction = ?"
+    db.execute(sql, json.encode(alert.reasons).decode(), alert.id, alert.started_at, alert.direction)
 
 
 def remove(db: Database, ids: list[str]) -> None:

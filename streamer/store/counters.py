@@ -16,6 +16,7 @@ Counter = Literal[
     "pruned",
     "too_old",
     "watched_until",
+    "tallied_seq",
     "phrases_found_at",
     "model",
     "rescoring",

@@ -121,3 +121,8 @@ def are_erased(db: Database, batch: Posts, identities: Array, account_column: Fi
         erased[theirs] |= (times[theirs] <= np.maximum(until, last_erased)) | may_be_replay
         erased[reposts[originals == author]] |= until > 0
     return erased
+
+
+def count_erased(db: Database) -> int:
+    """Of the accounts whose erasure is complete."""
+    return int(db.value("SELECT count(*) FROM erased_authors WHERE pending = 0"))

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import structs
 
 from analyzers.arrays import Array
-from analyzers.series.columns import IDENTITY, TALLY, TALLY_BLOCK_SECONDS
+from analyzers.series.columns import HOUR, IDENTITY, TALLY, TALLY_BLOCK_SECONDS
 from streamer.model.addresses import topic_address
 from streamer.model.events import Post
 from streamer.model.identity import skeleton
@@ -17,9 +17,12 @@ from streamer.store import counters, models, mood, posts, watches
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
 
+SLICE_POSTS = 300_000  # read at a time
+
 
 def convert(db: Database) -> None:
     counters.put(db, "format_1_seqs", counters.get(db, "next_seq"))
+    counters.put(db, "tallied_seq", counters.get(db, "next_seq"))
     counters.put(db, "format_1_alerts_until", counters.get(db, "watched_until"))
     _widen_blobs(db)
     suffixed = db.rows("SELECT id FROM posts WHERE length(id) <= 21 AND id LIKE ?", "%-" + "_" * 12)
@@ -58,14 +61,18 @@ def _widen_blobs(db: Database) -> None:
 def _convert_watch(db: Database, watch: Watch) -> None:
     """Words with a colon in them stay words, and its rollups are counted from the posts that are kept."""
     from analyzers.search.query_parser import parse, with_fields_quoted, without_authors  # these load numba
-    from streamer.store.time_slices import SLICE_POSTS, TimeSlice, grouped, periods_with_posts
+    from analyzers.search.query_set import QuerySet
+    from analyzers.series.sums import moods_by_run
+    from streamer.store.time_slices import matched, periods_with_posts, slices
 
     watch = structs.replace(watch, query=with_fields_quoted(watch.query))
     db.execute("UPDATE watches SET query = ? WHERE name = ?", watch.query, watch.name)
     query = without_authors(parse(watch.query), watch.muted)
-    for blocks in grouped(db, periods_with_posts(db, TALLY_BLOCK_SECONDS), TALLY_BLOCK_SECONDS, SLICE_POSTS):
-        time_slice = TimeSlice(db, blocks[0], blocks[-1] + TALLY_BLOCK_SECONDS, [query], matching_only=True)
-        mood.save_watch_hours(db, watch.name, blocks, time_slice.ratings.take(time_slice.matches[0]))
+    for since, until in slices(db, periods_with_posts(db, TALLY_BLOCK_SECONDS), SLICE_POSTS):
+        ratings = matched(db, QuerySet([query]), since - since % HOUR, until).ratings
+        starts, sums = moods_by_run(ratings, ratings["time"] // HOUR * HOUR)
+        mood.clear_watch_hours(db, [watch.name], since - since % HOUR, until)
+        mood.save_watch_hours(db, [watch.name] * len(starts), starts, sums)
 
 
 class Format1Posts:

@@ -1,11 +1,12 @@
 """Rollups of the whole feed by minute and by hour, and of each watch by hour. They outlive the posts."""
 
 import time
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.series.columns import HOUR, LABELS, MINUTE, MOOD_COLUMNS, TALLY_BLOCK_SECONDS
+from analyzers.series.columns import HOUR, LABELS, MINUTE, MOOD_COLUMNS
 from streamer.store.database import Database, Row
 
 _TABLES = {MINUTE: "minute_rollups", HOUR: "hour_rollups"}
@@ -13,35 +14,29 @@ _COLUMNS = ", ".join(("start", *MOOD_COLUMNS))
 _POSTS = " + ".join(LABELS)
 
 
-def _summed(ratings: Array, span: int) -> tuple[Array, Array]:
-    from analyzers.series.sums import add_moods  # it loads numba, which readers of the rollups can do without
-
-    starts = np.unique(ratings["time"] // span).astype(np.int64) * span
-    sums = np.zeros((len(starts), len(MOOD_COLUMNS)), np.int64)
-    add_moods(ratings, np.ones(len(ratings), bool), starts[1:].copy(), sums)
-    return starts, sums
-
-
 def add(db: Database, ratings: Array, sign: int = 1) -> None:
+    from analyzers.series.sums import moods_by_run  # it loads numba, which readers of the rollups can do without
+
+    ratings = ratings.take(np.argsort(ratings["time"], kind="stable"))
     for span, table in _TABLES.items():
-        starts, sums = _summed(ratings, span)
+        starts, sums = moods_by_run(ratings, ratings["time"].astype(np.int64) // span * span)
         additions = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in MOOD_COLUMNS)
-        db.insert(
-            table, _COLUMNS, np.column_stack([starts, sign * sums]).tolist(), f"(start) DO UPDATE SET {additions}"
-        )
+        rows = np.column_stack([starts, sign * sums]).tolist()
+        db.insert(table, _COLUMNS, rows, f"(start) DO UPDATE SET {additions}")
         if sign < 0:
             db.execute_many(f"DELETE FROM {table} WHERE start = ? AND {_POSTS} = 0", starts[:, None].tolist())
 
 
-def save_watch_hours(db: Database, watch: str, blocks: list[int], ratings: Array) -> None:
-    """Replaces a watch's rollups in the blocks that start at these times, given its posts there."""
-    db.execute_many(
-        "DELETE FROM watch_rollups WHERE watch = ? AND start >= ? AND start < ?",
-        [(watch, start, start + TALLY_BLOCK_SECONDS) for start in blocks],
-    )
-    starts, sums = _summed(ratings, HOUR)
-    rows = np.column_stack([starts, sums])[np.isin(starts - starts % TALLY_BLOCK_SECONDS, blocks)]
-    db.insert("watch_rollups", f"watch, {_COLUMNS}", [(watch, *row) for row in rows.tolist()])
+def clear_watch_hours(db: Database, watches: Iterable[str], since: int, until: int) -> None:
+    sql = "DELETE FROM watch_rollups WHERE watch = ? AND start >= ? AND start < ?"
+    db.execute_many(sql, [(watch, since, until) for watch in watches])
+
+
+def save_watch_hours(db: Database, watches: Sequence[str], starts: Array, sums: Array) -> None:
+    """For each row, its watch, the start of its hour, and its MOOD_COLUMNS."""
+    if len(watches):
+        columns = dict(zip(MOOD_COLUMNS, sums.T.tolist(), strict=True))
+        db.insert_new("watch_rollups", {"watch": watches, "start": starts.tolist(), **columns})
 
 
 def sums(db: Database, span: int, since: int, until: int) -> tuple[Array, Array]:

@@ -100,6 +100,7 @@ MIGRATIONS = [
     );
     CREATE INDEX field_columns_by_segment ON field_columns (segment);
     CREATE TABLE changed (seq {key});
+    ALTER TABLE backlog RENAME COLUMN version TO earliest_unseen;
 
     CREATE TABLE shared_ids (id TEXT PRIMARY KEY) {keyed};
     ALTER TABLE deleted_ids ADD COLUMN version BIGINT NOT NULL DEFAULT 9223372036854775807;
@@ -152,6 +153,7 @@ MIGRATIONS = [
     ALTER TABLE alerts ADD COLUMN peak DOUBLE PRECISION NOT NULL DEFAULT 0;
     ALTER TABLE alerts ADD COLUMN incident TEXT NOT NULL DEFAULT '';
     UPDATE alerts SET peak = after, incident = id;
+    CREATE TABLE revised_alerts (id TEXT PRIMARY KEY, successor TEXT NOT NULL) {keyed};
     CREATE INDEX alerts_by_incident ON alerts (incident);
     ALTER TABLE alerts ADD COLUMN note TEXT NOT NULL DEFAULT '';
     ALTER TABLE watches ADD COLUMN from_config INTEGER NOT NULL DEFAULT 0;

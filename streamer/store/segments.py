@@ -92,12 +92,22 @@ class Segment:
         return np.asarray(self.identities["seq"][self.within(since, until)])
 
     def field(self, key: str) -> list[FieldColumn]:
-        return fields.columns(self.db, self.header.id, key)
+        if key not in self._fields:
+            self._fields[key] = fields.columns(self.db, self.header.id, key)
+        return self._fields[key]
+
+    @cached_property
+    def _fields(self) -> dict[str, list[FieldColumn]]:
+        return {}
 
     def index(self, key_ranges: list[tuple[int, int]]) -> Index:
         blocks: dict[int, Row] = {}
-        for low, high in dict.fromkeys(key_ranges):
+        covered = -1  # the keys from the last range's up to this one are in hand
+        for low, high in sorted(key_ranges):
+            if high <= covered:
+                continue
             rows = self.db.rows(f"{_BLOCK} AND last_key >= ? ORDER BY last_key LIMIT 1", self.header.id, high)
+            covered = rows[0][0] if rows else 2**63
             if low < high:
                 rows += self.db.rows(f"{_BLOCK} AND last_key >= ? AND last_key < ?", self.header.id, low, high)
             blocks |= {row[0]: row for row in rows}

@@ -1,11 +1,12 @@
 """Watches, and the tallies by minute that their detectors read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import pairwise
 
 import numpy as np
 from msgspec import json, structs
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, run_starts
 from analyzers.series.columns import MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from streamer.rows import EVERYTHING, Watch
 from streamer.store.database import Database
@@ -75,19 +76,27 @@ def remove(db: Database, name: str) -> bool:
     return bool(db.execute("DELETE FROM watches WHERE name = ?", name))
 
 
-def save_tally(db: Database, watch: str, subject: str, starts: list[int], tally: Array) -> None:
-    """Replaces the blocks that begin at `starts`."""
-    bounds = tally["minute"].searchsorted(np.array([starts, np.add(starts, TALLY_BLOCK_SECONDS)]) // MINUTE).T.tolist()
-    db.execute_many(
-        "DELETE FROM tallies WHERE watch = ? AND subject = ? AND start = ?",
-        [(watch, subject, start) for start in starts],
-    )
-    rows = [
-        (watch, subject, start, tally[first:last].tobytes())
-        for start, (first, last) in zip(starts, bounds, strict=True)
-        if last > first
-    ]
-    db.insert("tallies", "watch, subject, start, minutes", rows)
+def save_tallies(db: Database, tallies: Mapping[tuple[str, str], Array], since: int, until: int) -> None:
+    """Replaces the minutes of a span, for each watch and subject. They are stored a block to a row."""
+    first, rows = since - since % TALLY_BLOCK_SECONDS, list[tuple[str, str, int, bytes]]()
+    for key, minutes in tallies.items():
+        if first < since or until % TALLY_BLOCK_SECONDS:
+            old = tally(db, *key, first, until)
+            before, after = old["minute"].searchsorted([since // MINUTE, until // MINUTE])
+            minutes = np.frombuffer(old[:before].tobytes() + minutes.tobytes() + old[after:].tobytes(), TALLY)
+        starts, data = minutes["minute"] // (TALLY_BLOCK_SECONDS // MINUTE), minutes.tobytes()
+        cuts = np.flatnonzero(run_starts(starts))
+        places = pairwise([*(cuts * TALLY.itemsize).tolist(), len(data)])
+        rows += [
+            (*key, block * TALLY_BLOCK_SECONDS, data[start:end])
+            for block, (start, end) in zip(starts[cuts].tolist(), places, strict=True)
+        ]
+    sql = "DELETE FROM tallies WHERE watch = ? AND subject = ? AND start >= ? AND start < ?"
+    db.execute_many(sql, [(*key, first, until) for key in tallies])
+    if rows:
+        db.insert_new(
+            "tallies", dict(zip(("watch", "subject", "start", "minutes"), zip(*rows, strict=True), strict=True))
+        )
 
 
 def tally(db: Database, watch: str, subject: str, since: int, until: int) -> Array:

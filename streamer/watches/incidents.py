@@ -5,12 +5,12 @@ from collections import defaultdict
 import numpy as np
 
 from analyzers.search.query import Query
-from analyzers.series.columns import HOUR, LABELS, MINUTE
+from analyzers.search.query_set import QuerySet
+from analyzers.series.columns import HOUR, MINUTE
 from streamer.rows import EVERYTHING
-from streamer.store import alerts, mood, pruned, watches
+from streamer.store import alerts, pruned, time_slices, watches
 from streamer.store.alerts import StoredAlert
 from streamer.store.database import Database
-from streamer.store.time_slices import TimeSlice
 from streamer.watches.series import series_of
 
 # Two watches are about the same posts if they share this much of the narrower one, and of the wider.
@@ -84,11 +84,10 @@ def _first_sharing_posts(
 ) -> str:
     if alert.series[:2] not in queries:
         return ""
-    minutes, sums = mood.sums(db, MINUTE, alert.started_at, alert.detected_at)
-    is_unread = sums[::-1, : len(LABELS)].sum(axis=1).cumsum()[::-1] > MOST_READ
-    since = int(minutes[is_unread].max(initial=alert.started_at))
-    time_slice = TimeSlice(db, since, alert.detected_at, [queries[one.series[:2]] for one in (alert, *others)])
-    own, *theirs = time_slice.matches
+    since = time_slices.start_of_last(db, MOST_READ, alert.started_at, alert.detected_at - MINUTE)
+    compared = QuerySet([queries[one.series[:2]] for one in (alert, *others)])
+    found = time_slices.matched(db, compared, since, alert.detected_at)
+    own, *theirs = np.split(found.identities["seq"], found.series.searchsorted(np.arange(1, compared.size)))
     for other, posts in zip(others, theirs, strict=True):
         shared, (fewer, more) = len(np.intersect1d(own, posts, assume_unique=True)), sorted((len(own), len(posts)))
         if shared >= max(NARROWER_SHARE * fewer, WIDER_SHARE * more, 1):

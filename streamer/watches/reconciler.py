@@ -1,12 +1,11 @@
 """Keeps stored alerts in step with what the detectors find."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from hashlib import blake2b
 
 from analyzers.arrays import Array
 from analyzers.series.changes import Change
-from analyzers.series.columns import HOUR, MINUTE
+from analyzers.series.columns import MINUTE
 from analyzers.series.peaks import peak_of
 from streamer.store import alerts, counters, outbox
 from streamer.store.alerts import Reasons, StoredAlert
@@ -14,18 +13,14 @@ from streamer.store.database import Database
 from streamer.watches.history import History
 from streamer.watches.series import Series
 
-EXPLAINED_FOR = HOUR  # the posts of this long after its detection sharpen an alert's terms and examples
-
-Explain = Callable[[Database, Series, StoredAlert, int], Reasons]
-
 
 def alert_id(*parts: object) -> str:
     return blake2b(repr(parts).encode(), digest_size=5).hexdigest()
 
 
 class Reconciler:
-    def __init__(self, db: Database, explain: Explain) -> None:
-        self._db, self._explain = db, explain
+    def __init__(self, db: Database) -> None:
+        self._db = db
         self.new: list[StoredAlert] = []
         self._told = {(message.alert, message.event) for message in outbox.messages(db)}
         self._upgraded_at = counters.get(db, "format_1_alerts_until")  # other detectors found those before it
@@ -64,17 +59,16 @@ class Reconciler:
         for change in changes:
             alert = StoredAlert.of(alert_id(*key, change.detected), key, change)
             old = stored.pop(alert.id, None)
-            is_settled = False
             if old and old.as_change().as_known_at(0) == alert.as_change().as_known_at(0):
                 alert = old._replace(ended_at=alert.ended_at, outcome=alert.outcome)
-                is_settled = alert == old and change.is_over_by(since // MINUTE)
-            if not is_settled:
-                alert = alert._replace(peak=round(peak_of(change, measure, tally, until // MINUTE), 3))
-            elif alert.reasons.until:  # an erasure may have taken its reasons away
-                continue
-            later = min(alert.detected_at + EXPLAINED_FOR, alert.ended_at or 2**33)
-            if alert.reasons.until < (evidence_until := later if later <= until else alert.detected_at):
-                alert = alert._replace(reasons=self._explain(self._db, series, alert, evidence_until))
+                if alert == old and change.is_over_by(since // MINUTE):
+                    continue
+            else:
+                evidence = tally[slice(*tally["minute"].searchsorted([change.started, change.detected]))]
+                alert = alert._replace(
+                    reasons=Reasons(posts=int(evidence["voices" if measure == "mood" else "posts"].sum()))
+                )
+            alert = alert._replace(peak=round(peak_of(change, measure, tally, until // MINUTE), 3))
             if alert != old:
                 changed.append(alert)
             if not old:
@@ -84,3 +78,6 @@ class Reconciler:
                 alerts.remove(self._db, list(stored))
                 for alert in changed:
                     alerts.save(self._db, alert)
+                    for old in stored.values():
+                        if old.direction == alert.direction and not old.as_change().is_apart_from([alert.as_change()]):
+                            alerts.note_successor(self._db, old.id, alert.id)

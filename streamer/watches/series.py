@@ -3,21 +3,17 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from analyzers.arrays import Array
 from analyzers.search.query import All, Any, Author, Query, wanted
 from analyzers.search.query_parser import parse, without_authors
 from analyzers.series.changes import Change, Detector, follow
-from analyzers.series.columns import MINUTE, UNRATED
+from analyzers.series.columns import MINUTE
 from analyzers.series.feed import Feed
 from analyzers.series.languages import merged
 from analyzers.series.shifts import MoodDetector
 from analyzers.series.silences import SilenceDetector
 from analyzers.series.surges import SurgeDetector
-from analyzers.series.voices import originals, speakers, tally
 from streamer.rows import EVERYTHING, Watch
-from streamer.store.time_slices import TimeSlice
 from streamer.watches.history import History
 
 
@@ -31,22 +27,6 @@ class Series:
     @property
     def key(self) -> tuple[str, str]:
         return self.watch.name, self.author
-
-    def is_voice(self, time_slice: TimeSlice, posts: Array) -> Array:
-        """Which of its posts are voices. An author who is watched is not capped."""
-        if not self.author:
-            return np.asarray(time_slice.is_voice[posts])
-        ratings = time_slice.ratings.take(posts)
-        return np.asarray(originals(ratings, time_slice.identities.take(posts)) & (ratings["label"] != UNRATED))
-
-    def tally(self, time_slice: TimeSlice, posts: Array) -> Array:
-        ratings, identities = time_slice.ratings.take(posts), time_slice.identities.take(posts)
-        is_speaker = (
-            originals(ratings, identities)
-            if self.author
-            else speakers(ratings, identities, time_slice.is_original[posts])
-        )
-        return tally(ratings, identities, self.is_voice(time_slice, posts), is_speaker)
 
     def changes(
         self, measure: str, tally: Array, history: History, known: list[Change], since: int = 0

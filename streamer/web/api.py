@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypedDict, TypeVar, Unpack
 from msgspec import UNSET, Meta, Struct, UnsetType, structs
 
 from analyzers.errors import MoodwatchError
+from analyzers.search.query_parser import hint_for
 from analyzers.series.changes import ALERT_KINDS
 from streamer import rows
 from streamer.model.paging import DEFAULT_LIMITS, ORDERS, Page
@@ -29,6 +30,7 @@ By = rows.Period | None
 Method = TypeVar("Method", bound=Callable[..., Any])
 
 OPERATIONS: list[tuple[str, str, Callable[..., Any]]] = []
+COUNTING = {"mood", "trend", "targets", "themes", "compare", "authors"}  # these say in a header which posts they saw
 
 
 def operation(verb: str, path: str) -> Callable[[Method], Method]:
@@ -87,6 +89,10 @@ class TargetName(Struct, forbid_unknown_fields=True):
 
 class Field(Struct):
     name: str
+
+
+class Hint(Struct):
+    hint: str
 
 
 class Document(Struct):
@@ -153,9 +159,16 @@ class Api:
         )
 
     @operation("GET", "export")
-    def export(self, query: Query = "", **window: Unpack[Range]) -> Iterator[str]:
+    def export(
+        self, query: Query = "", praising: str | None = None, blaming: str | None = None, **window: Unpack[Range]
+    ) -> Iterator[str]:
         """Every matching post with its fields, always as CSV."""
-        return self.monitor.export_lines(query, **window)
+        return self.monitor.export_lines(query, **window, praising=praising, blaming=blaming)
+
+    @operation("GET", "hints")
+    def hints(self, query: Annotated[tuple[Query, ...], Meta(max_length=100)] = ()) -> list[Hint]:
+        """What may not have been meant, in queries that are valid all the same."""
+        return [Hint(hint) for hint in dict.fromkeys(map(hint_for, query)) if hint]
 
     @operation("GET", "fields")
     def fields(self) -> list[Field]:
@@ -263,11 +276,12 @@ class Api:
         field: str | None = None,
         watches: bool = False,
         by: By = None,
-        limit: Few = DEFAULT_LIMITS["compare"],
+        limit: Limit = DEFAULT_LIMITS["compare"],
+        words: bool = True,
         **window: Unpack[Range],
     ) -> list[rows.Comparison]:
         """Queries side by side; or, within one query, the values of a field or the watches."""
-        return self.monitor.compare(*query, field=field, watches=watches, by=by, **window, limit=limit)
+        return self.monitor.compare(*query, field=field, watches=watches, by=by, **window, limit=limit, words=words)
 
     @operation("GET", "authors")
     def authors(

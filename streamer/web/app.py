@@ -5,7 +5,7 @@ import logging
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -26,7 +26,7 @@ from streamer.scoring.scorer import Scorer
 from streamer.sinks.files import csv_lines
 from streamer.store.database import StoreUnavailableError, TooSlowError
 from streamer.web import health
-from streamer.web.api import Api
+from streamer.web.api import COUNTING, Api
 from streamer.web.downloads import Downloads
 from streamer.web.guard import Guard, is_loopback
 from streamer.web.operations import Operation, openapi, operations
@@ -73,10 +73,14 @@ def application(api: Api, token: str = "", names: Collection[str] = ()) -> ASGIA
     def perform(operation: Operation, request: Request, body: bytes) -> Response:
         arguments = operation.arguments(request, body)
         style = arguments.pop("format")
-        with api.monitor.db.time_limit(QUERY_SECONDS if operation.verb == "GET" else float("inf")):
+        with (
+            api.monitor.db.time_limit(QUERY_SECONDS if operation.verb == "GET" else float("inf")),
+            api.monitor.snapshot() if operation.method.__name__ in COUNTING else nullcontext() as as_of,
+        ):
             result = operation.method(api, **arguments)
         if style == "json":
-            return Response(msgspec.json.encode(result), media_type="application/json")
+            headers = {} if as_of is None else {"As-Of": str(as_of)}
+            return Response(msgspec.json.encode(result), headers=headers, media_type="application/json")
         lines = csv_lines(result if isinstance(result, list) else [result], operation.row)
         return StreamingResponse(chain([BYTE_ORDER_MARK], lines), headers=_attachment(operation), media_type="text/csv")
 

@@ -15,8 +15,7 @@ PROGRAM = """
 import logging, numpy as np
 from analyzers.series import columns, sums
 logging.basicConfig(level=logging.INFO)
-totals = np.zeros((1, 6), np.int64)
-sums.add_moods(np.array([(0, 7, 0, False)], columns.RATING), np.ones(1, bool), np.empty(0, np.int64), totals)
+_, totals = sums.moods_by_run(np.array([(0, 7, 0, False)], columns.RATING), np.zeros(1))
 print(totals.argmax())
 """
 
@@ -43,4 +42,4 @@ if os.environ.get("NUMBA_BOUNDSCHECK"):
 
     def test_the_bounds_checks_are_really_on():
         with pytest.raises(IndexError):
-            add_moods(np.zeros(1, RATING), np.ones(1, bool), np.empty(0, np.int64), np.zeros((1, 5), np.int64))
+            add_moods(np.zeros(1, RATING), *np.zeros((2, 1), int), np.empty(0, int), np.zeros((1, 1, 5), int))

@@ -12,13 +12,16 @@ async function request(address, options) {
   });
   const answer = await response.json().catch(() => ({ error: `The server failed with status ${response.status}. Its log has the cause.` }));
   if (!response.ok) throw new Error(answer.error);
-  return answer;
+  // Rows that count posts carry the moment of counting, so that a link from them gives those very posts.
+  const asOf = response.headers.get("As-Of");
+  return asOf ? answer.map((row) => ({ ...row, as_of: asOf })) : answer;
 }
 
 export const get = (name, parameters) => request(url(`/api/${name}`, parameters));
 export const send = (name, body, method = "POST") => request(`/api/${name}`, { method, body: JSON.stringify(body) });
 
 export function go(address) {
+  history.replaceState({ scrollY }, "");
   history.pushState(null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }

@@ -65,4 +65,4 @@ export function later(work, { live = false, key = null } = {}) {
   return Object.assign(holder, { work, start: () => holder.ariaBusy && load(work).then(() => startParts(holder)), renew: (fresh) => live && load(fresh.work) });
 }
 
-export const startParts = (root) => root.querySelectorAll(".later[aria-busy]").forEach((part) => part.start());
+export const startParts = (root) => Promise.all([...root.querySelectorAll(".later[aria-busy]")].map((part) => part.start()));

@@ -13,6 +13,7 @@ import { emptyPage, problemPage } from "./pages/start.js";
 import { themesPage } from "./pages/themes.js";
 import { trendsPage } from "./pages/trends.js";
 import { watchesPage } from "./pages/watches.js";
+import { hints } from "./parts/controls.js";
 import { attention, masthead } from "./parts/frame.js";
 import { ownZone, parameters } from "./view.js";
 
@@ -51,20 +52,31 @@ async function render({ always = false } = {}) {
   patch(header, masthead(status));
   patch(aside, attention(status, open));
   if (!always && shown?.address === address && shown.state === state) return;
-  const page = h(".stack", await pageFor(status));
+  const [[title, ...parts], advice] = await Promise.all([pageFor(status), hints(parameters())]);
   if (turn !== renders) return;
-  if (shown?.address === address) patch(main, page);
-  else arrive(page);
+  const [page, isNew] = [h(".stack", title, advice, parts), shown?.address !== address];
+  if (isNew) arrive(page);
+  else renew(page);
   shown = { address, state, path: location.pathname };
   document.title = `${open.length ? `(${open.length}) ` : ""}${main.querySelector("h1").textContent} · moodwatch`;
-  startParts(main);
+  // Going back returns to the place that was left, once the page is as long again.
+  startParts(main).then(() => isNew && location.href === address && history.state && scrollTo(0, history.state.scrollY));
+}
+
+// If the control that had the keyboard goes, the one that takes its place has it.
+function renew(page) {
+  const around = main.contains(document.activeElement) && document.activeElement.closest("[data-key]");
+  patch(main, page);
+  if (around && document.activeElement === document.body) around.querySelector("input, button, a")?.focus({ preventScroll: true });
 }
 
 // After a change of view the keyboard stays on its control, and on a new page it starts from the top.
 function arrive(page) {
-  const name = shown?.path === location.pathname && document.activeElement.name;
+  const nameOf = (control) => control.name || (control.matches("nav a, summary") && control.tagName + control.text);
+  const name = shown?.path === location.pathname && nameOf(document.activeElement);
   main.replaceChildren(page);
-  if (shown) ((name && main.querySelector(`[name="${name}"]`)) || main).focus({ preventScroll: true });
+  const control = name && [...main.querySelectorAll("[name], nav a, summary")].find((one) => nameOf(one) === name);
+  if (shown) (control || main).focus({ preventScroll: true });
   if (shown?.path !== location.pathname) scrollTo(0, 0);
 }
 

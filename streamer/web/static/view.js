@@ -30,9 +30,11 @@ export function carried(path, changes = {}) {
 }
 export const changed = (changes) => url(location.pathname, { ...parameters(), offset: null, as_of: null, ...changes });
 
-// The address of the list of exactly these posts.
-export const postsOf = (query, { since, until } = {}, more = {}) =>
-  url("/posts", { query, range: since ? null : "all", since, until, ...more, tz: zone() });
+// The address of the list of exactly these posts, given the row that counted them.
+export const postsOf = (query, { since, until } = {}, { as_of } = {}, more = {}) =>
+  url("/posts", { query, range: since ? null : "all", since, until, ...more, as_of, tz: zone() });
+
+export const offsetOf = (asked) => Math.max(Number.parseInt(asked.offset) || 0, 0);
 
 function timeOf(text) {
   const time = /^\d{4}-\d\d-\d\d(T\d\d:\d\d)?$/.test(text) ? fromWallTime(text.padEnd(16, "T00:00")) : Date.parse(text);
@@ -46,6 +48,7 @@ export function spanOf(asked, status, usual = "7d") {
   const [since, until] = asked.zoom?.split("/") ?? [asked.since, asked.until];
   const range = since || until ? null : asked.range in RANGES ? asked.range : usual;
   const start = since ? timeOf(since) : Math.max(first, last - (RANGES[range] ?? Infinity));
+  if (until && timeOf(until) <= start && since) throw new Error("The range in the address ends before it starts.");
   return { range, window: { since: iso(start), until: iso(until ? timeOf(until) : Math.max(last, start + MINUTE)), tz: zone() } };
 }
 

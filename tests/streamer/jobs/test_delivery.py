@@ -52,7 +52,7 @@ def test_a_dead_target_shows_in_status_and_is_tried_again_by_the_next_run(fresh,
         )
         call("run", fresh, "--db", db, "--config", config)
         assert (len(alive.received), len(other.received)) == (1, 0)
-        assert ask("status", "--db", db)[0]["problems"] == ["dead: HTTP 503"]
+        assert ask("status", "--db", db)[0]["problems"] == ["messages to dead are failing: HTTP 503"]
         time.sleep(1.1)
         call("run", fresh, "--db", db, "--config", config)
     assert (len(dead.received), len(alive.received), ask("status", "--db", db)[0]["problems"]) == (2, 1, [])

@@ -118,6 +118,56 @@ def test_every_number_leads_to_the_posts_that_it_counts(store, page):
     follow_count(page, page.locator(".figure a"))
 
 
+def test_a_count_leads_to_its_posts_after_more_have_come(store, page):
+    store.add_watches(Watch("bus", "bus"))
+    store.load(BRANDED)
+    counts = {
+        "/?": ".standing:last-of-type p a",
+        "/authors?": "td:nth-child(2) a",
+        "/themes?query=bus&": "li .soft a[href^='/posts']",
+        "/posts?": "td a",
+    }
+    for number, (address, link) in enumerate(counts.items()):
+        page.goto(address)
+        counted, target = page.locator(link).first.evaluate("(link) => [link.text, link.href]")
+        store.load([one | {"id": f"{number}-{one['id']}"} for one in BRANDED[-400:]])
+        page.goto(target)
+        assert number_in(page.locator(".total").inner_text()) == number_in(counted)
+    store.load([one | {"id": f"again-{one['id']}"} for one in BRANDED[-400:]])
+    page.get_by_role("link", name="that came since").click()
+    expect(page.locator(".total")).not_to_have_text(f"{counted} posts")
+
+
+def test_a_visitor_keeps_their_place_and_is_told_of_slips(store, page):
+    store.load(POSTS)
+    page.goto("/posts?offset=abc")
+    page.locator(".posts .text").last.click()
+    page.get_by_text("How it was read").wait_for()
+    page.go_back()
+    expect(page.locator(".posts .text").last).to_be_in_viewport()
+
+    page.get_by_role("link", name="24h").press("Enter")
+    expect(page.locator(".ranges [aria-current]")).to_have_text("24h")
+    expect(page.get_by_role("link", name="24h")).to_be_focused()
+    page.locator("aside").get_by_role("link", name="Mood fell").first.click()
+    page.get_by_role("button", name="Acknowledge").press("Enter")
+    expect(page.get_by_role("button", name="Undo")).to_be_focused()
+    page.get_by_role("link", name="Overview").click()
+    expect(page.locator(".ranges [aria-current]")).to_have_text("24h")
+
+    page.locator(".picker summary").click()
+    page.get_by_label("From").fill("2030-01-01T00:00")
+    page.get_by_role("button", name="Apply").click()
+    assert "after" in page.get_by_label("To", exact=True).evaluate("(input) => input.validationMessage")
+
+    page.goto("/authors?query=bus or coffee")
+    expect(page.get_by_role("note")).to_contain_text("write OR")
+    page.goto("/compare?field=author")
+    expect(page.get_by_text("These are the 20 commonest values")).to_be_visible()
+    page.goto("/?watch=nope")
+    expect(page.locator("main")).to_contain_text("There is no watch named nope")
+
+
 def test_posts_are_searched_paged_corrected_and_exported(store, page):
     store.load(BRANDED)
     page.goto("/posts?query=bus or coffee")

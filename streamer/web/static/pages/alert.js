@@ -35,7 +35,7 @@ function aboutCard(alert, query, during) {
 function deliveryCard(incident, status) {
   const retry = (alert, target) => action("Retry now", () => send(`alerts/${alert.id}/retry`, { target }), { "aria-label": `Retry ${target}` });
   const line = (alert, one) => [
-    one.target, one.event, between([one.state, one.attempts > 1 && `${one.attempts} tries`, one.problem && h("span.down", one.problem)]),
+    one.target, between([one.event, incident.alerts.length > 1 && h("span.soft", `${title(alert)}, ${when(alert.detected_at)}`)]), between([one.state, one.attempts > 1 && `${one.attempts} tries`, one.problem && h("span.down", one.problem)]),
     ["waiting", "failed"].includes(one.state) && retry(alert, one.target),
   ];
   const rows = incident.alerts.flatMap((alert) => alert.deliveries.filter(({ state }) => state !== "merged").map((one) => line(alert, one)));
@@ -45,15 +45,14 @@ function deliveryCard(incident, status) {
 }
 
 export async function alertPage(asked, status) {
-  const [incident, standings] = await Promise.all([get(`alerts/${asked.id}/incident`), get("standings")]);
-  const alert = incident.alerts.find(({ id }) => id === asked.id);
+  const [alert, incident, standings] = await Promise.all([get(`alerts/${asked.id}`), get(`alerts/${asked.id}/incident`), get("standings")]);
   const query = both(standings.find(({ watch }) => watch === alert.watch).query, alert.kind === "author" && byAuthor(alert.subject) || "");
   const end = spanOf({}, status).window.until;
   const during = { since: alert.started_at, until: alert.ended_at ?? (end > alert.started_at ? end : null) };
   const { window } = spanOf({ ...around(alert, end), zoom: asked.zoom }, status);
-  const total = async () => link(count((await get("search", { query, ...during, limit: 1 })).total), postsOf(query, during));
+  const total = () => get("search", { query, ...during, limit: 1 }).then((found) => link(count(found.total), postsOf(query, during, found)));
   const drivers = alert.drivers.toSorted((a, b) => Math.abs(b.shift) - Math.abs(a.shift));
-  const others = incident.alerts.filter((one) => one !== alert);
+  const others = incident.alerts.filter((one) => one.id !== alert.id);
   const campaign = alert.campaign_text ? `${counted(alert.campaign_accounts, "account")} posted “${alert.campaign_text}”` : "these posts look copied and pasted.";
   return [
     h("", h(".row", h("h1", arrow(alert), title(alert)), badges({ ...incident, state: alert.state, severity: alert.severity })),

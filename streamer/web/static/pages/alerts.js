@@ -5,13 +5,13 @@ import { filters, heading } from "../parts/controls.js";
 import { incidentItem } from "../parts/incidents.js";
 import { targetsTable } from "../parts/targets.js";
 import { card, choice, csv, link } from "../parts/widgets.js";
-import { changed, spanOf } from "../view.js";
+import { changed, offsetOf, spanOf } from "../view.js";
 
 const PAGE = 30;
 const any = (...values) => ({ "": "any", ...Object.fromEntries(values.map((value) => [value, value])) });
 
 export async function alertsPage(asked, status) {
-  const [span, offset] = [spanOf(asked, status, "all"), Number(asked.offset ?? 0)];
+  const [span, offset] = [spanOf(asked, status, "all"), offsetOf(asked)];
   const { state, acknowledged, watch, kind, severity } = asked;
   const wanted = { ...span.window, state, acknowledged, watch, kind, severity };
   const [incidents, watches] = await Promise.all([get("incidents", { ...wanted, limit: PAGE + 1, offset }), get("watches")]);

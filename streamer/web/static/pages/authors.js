@@ -13,7 +13,7 @@ async function ranking(asked) {
   const rows = await get("authors", { ...asked, limit: 30 });
   const columns = {
     Author: (row) => authorLink(row.author),
-    Posts: (row) => link(count(row.posts), postsOf(both(asked.query, byAuthor(row.author)), asked)),
+    Posts: (row) => link(count(row.posts), postsOf(both(asked.query, byAuthor(row.author)), asked, row)),
     Share: (row) => percent(row.share),
     Mood: (row) => score(row.mean),
     Followers: (row) => row.followers != null && count(row.followers),
@@ -21,7 +21,7 @@ async function ranking(asked) {
     "Moves with": (row) => row.together.length > 0 && between(row.together.map(authorLink), ", "),
   };
   const filled = Object.entries(columns).filter(([, cell]) => rows.some(cell));
-  return rows.length ? table(filled.map(([name]) => name), rows.map((row) => filled.map(([, cell]) => cell(row)))) : note("These posts have no authors.");
+  return rows.length ? table(filled.map(([name]) => name), rows.map((row) => filled.map(([, cell]) => cell(row)))) : note("No matching post in this range has an author.");
 }
 
 export async function authorsPage(asked, status) {
@@ -40,13 +40,14 @@ async function profile(name) {
 }
 
 export async function authorPage(asked, status) {
-  const [query, span] = [byAuthor(asked.name ?? ""), spanOf(asked, status, "all")];
+  if (!asked.name) throw new Error("The address names no author.");
+  const [query, span] = [byAuthor(asked.name), spanOf(asked, status, "all")];
   const { window } = span;
   const step = stepOf(window, asked.by);
   const chart = async () => moodChart({ rows: await get("mood", { query, ...window, by: step }), query, window, step });
   const latest = async () => {
-    const { total, posts } = await get("search", { query, ...window, limit: 8 });
-    return card("Latest posts", link(`All ${count(total)}`, postsOf(query, window)), postList(posts));
+    const found = await get("search", { query, ...window, limit: 8 });
+    return card("Latest posts", link(`All ${count(found.total)}`, postsOf(query, window, found)), postList(found.posts));
   };
   return [
     heading(asked.name, asked, span),

@@ -8,10 +8,10 @@ import { card, choice, csv, field, link, table } from "../parts/widgets.js";
 import { both } from "../query.js";
 import { CROWDED_POINTS, postsOf, spanOf, stepOf } from "../view.js";
 
-const MOST_LINES = 6;
+const [MOST_LINES, MOST_ROWS, MOST_IN_FILE] = [6, 20, 10000];
 
 function sideBySide(rows, window) {
-  const posts = (row, label) => link(count(label ? row[label] : row.posts), postsOf(both(row.query, label && `label:${label}`), window));
+  const posts = (row, label) => link(count(label ? row[label] : row.posts), postsOf(both(row.query, label && `label:${label}`), window, row));
   const hasBefore = rows.some((row) => row.posts_change != null);
   const line = (row) => [
     h("b", row.name), posts(row), percent(row.share), [score(row.mean), row.low != null && h("span.soft", ` ±${((row.high - row.low) / 2).toFixed(2)}`)],
@@ -22,7 +22,7 @@ function sideBySide(rows, window) {
 }
 
 async function overTime(wanted, window, step) {
-  const groups = Map.groupBy(await get("compare", { ...wanted, by: step, limit: MOST_LINES }), (row) => row.name);
+  const groups = Map.groupBy(await get("compare", { ...wanted, by: step, limit: MOST_LINES, words: false }), (row) => row.name);
   const lines = [...groups].slice(0, MOST_LINES).map(([name, rows]) => ({ name, query: rows[0].query, rows }));
   if (!lines.length) return note("There are no posts in this range.");
   const chart = (label, measure, format) => [h("h3", label), linesChart({ label, lines, measure, format, posts: "posts", window, step })];
@@ -35,16 +35,23 @@ export async function comparePage(asked, status) {
   const subject = queries.length ? { query: queries.map((one) => both(asked.query, one)) } : { query: asked.query, ...(asked.field ? { field: asked.field } : { watches: true }) };
   const [wanted, step] = [{ ...subject, ...span.window }, stepOf(span.window, asked.by, CROWDED_POINTS)];
   const totals = async () => {
-    const rows = await get("compare", wanted);
-    return rows.length ? sideBySide(rows, span.window) : note("There is nothing to compare. Choose a field, give some queries, or add watches.");
+    const rows = await get("compare", { ...wanted, limit: MOST_ROWS + 1 });
+    if (!rows.length) return note("There is nothing to compare. Choose a field, give some queries, or add watches.");
+    const isCut = wanted.field && rows.length > MOST_ROWS;
+    return [
+      sideBySide(isCut ? rows.slice(0, MOST_ROWS) : rows, span.window),
+      isCut && note(`These are the ${MOST_ROWS} commonest values. The CSV has up to ${count(MOST_IN_FILE)}.`),
+      rows.length > MOST_LINES && note(`The first ${MOST_LINES} are drawn below.`),
+    ];
   };
   return [
     heading("Compare", asked, span),
     filters("Compare",
-      choice("Compare", "field", asked.field, { "": "the watches", ...Object.fromEntries([...fields, "source", "lang", "label", "author"].map((name) => [name, `by ${name}`])) }),
+      choice("Compare", "field", asked.field, { "": "the watches", ...Object.fromEntries([...fields, "source", "lang", "label", "author"].map((name) => [name, `by ${name}`])) },
+        { onchange: ({ target }) => (target.form.elements.queries.value = "") }),
       field("Or these queries, with ; between", "queries", asked.queries, { wide: true, placeholder: "@united; @jetblue" }),
       queryField(asked, "Among the posts that match"), stepChoice(asked)),
-    card("Side by side", csv("compare", wanted), later(totals)),
+    card("Side by side", csv("compare", { ...wanted, limit: MOST_IN_FILE }), later(totals)),
     card("Over time", csv("compare", { ...wanted, by: asked.by || step }), later(() => overTime(wanted, span.window, step), { live: true }), stepNote(asked, step)),
   ];
 }

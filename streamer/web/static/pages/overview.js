@@ -11,14 +11,14 @@ import { rejectsCard } from "./start.js";
 
 const MOST_CARDS = 12;
 const MOST_INCIDENTS = 6;
-const VERDICTS = { lower: ["▼ lower than usual", "down"], higher: ["▲ higher than usual", "up"], usual: ["as usual"], unknown: ["too few posts to say"] };
+const VERDICTS = { lower: ["▼ lower than usual", "down"], higher: ["▲ higher than usual", "up"], usual: ["as usual"], unknown: ["too early to say"] };
 
 function standingCard(standing, isChosen) {
   const hours = (Date.parse(standing.until) - Date.parse(standing.since)) / 3600e3;
   return h(`.card.standing.${isChosen ? "chosen" : ""}`, { "data-key": standing.watch },
     h(".row", h("h2", link(standing.query ? standing.watch : "All posts", changed({ watch: standing.watch }), { "aria-current": isChosen && "true" })), badge(...VERDICTS[standing.verdict])),
     h("p", h("span.figure", score(standing.mean)), h("span.soft", standing.usual == null ? "" : ` usually ${signed(standing.usual)}`)),
-    note(link(counted(standing.posts, "post"), postsOf(standing.query, standing)), ` in the latest ${hours > 24 ? counted(hours / 24, "day") : counted(hours, "hour")}`),
+    note(link(counted(standing.posts, "post"), postsOf(standing.query, standing, standing)), ` in the latest ${hours > 24 ? counted(hours / 24, "day") : counted(hours, "hour")}`),
     sparkline(standing.days));
 }
 
@@ -44,7 +44,8 @@ function feedCard(status) {
 export async function overviewPage(asked, status) {
   const span = spanOf(asked, status);
   const [standings, incidents] = await Promise.all([get("standings"), get("incidents", { ...span.window, limit: MOST_INCIDENTS })]);
-  const chosen = standings.find(({ watch }) => watch === asked.watch) ?? standings[0];
+  const chosen = standings.find(({ watch }) => watch === (asked.watch ?? "all"));
+  if (!chosen) throw new Error(`There is no watch named ${asked.watch}. It may have been removed.`);
   const first = standings.toSorted((a, b) => (b.verdict === "lower") - (a.verdict === "lower")).slice(0, MOST_CARDS);
   const step = stepOf(span.window, asked.by);
   const steps = h("form.inline", stepChoice(asked, { onchange: ({ target }) => go(changed({ by: target.value })) }), csv("watched", { watch: chosen.watch, ...span.window, by: asked.by || step }));
@@ -57,7 +58,7 @@ export async function overviewPage(asked, status) {
     card(chosen.query ? `Mood of ${chosen.watch}` : "Mood of all posts", steps,
       later(() => chart(chosen, span.window, step), { live: true }),
       stepNote(asked, step),
-      note("The line counts each voice once, as alerts do: it leaves out reposts and copies, and takes three posts an hour from one author. The bars and the cards count every post. The band is what was expected. Click a period to read its posts, or drag to zoom.")),
+      note("The line counts each voice once, as alerts do: it leaves out reposts and copies, and takes three posts an hour from one author. The bars and the cards count every post. The band is what was expected. Choose a period to read its posts. With a mouse, drag to zoom.")),
     h(".columns", { "data-key": "columns" },
       card("Incidents", link("All of them", carried("/alerts")), incidents.length ? h("ul.list", incidents.map(incidentItem)) : note("None in this range.")),
       h(".stack", card("Rising now", csv("rising"), later(rising, { live: true })), feedCard(status))),

@@ -21,6 +21,7 @@ async function reading(post) {
 }
 
 export async function postPage({ id }) {
+  if (!id) throw new Error("The address names no post.");
   const [post, known] = await Promise.all([get("post", { id }), get("fields")]);
   const spelled = (name) => known.find((field) => field.name.replace(/^fields\./, "") === name.toLowerCase())?.name;
   const line = ([name, value]) => [name, spelled(name) && String(value).trim() && !/["“”]/.test(value) ? link(String(value), postsOf(`${spelled(name)}:${phrase(String(value))}`)) : String(value)];

@@ -10,7 +10,7 @@ export function problemPage(title, message) {
 }
 
 export async function rejectsCard(status) {
-  const rows = (await get("rejects", { limit: 10 })).map((one) => [`${one.source} ${one.partition}`, one.position, one.reason, h("code", one.record.slice(0, 200))]);
+  const rows = (await get("rejects", { limit: 10 })).map((one) => [`${one.source} ${one.partition}`, one.position, one.reason, h("code.record", one.record.slice(0, 200))]);
   return card(`${counted(status.rejected, "record")} could not be read`, null, table(["Source", "Place", "Why", "Record"], rows));
 }
 

@@ -2,10 +2,9 @@
 import { get, go, send, url } from "../api.js";
 import { h, later, note } from "../dom.js";
 import { count, score, when } from "../format.js";
-import { hint } from "../parts/controls.js";
 import { postList } from "../parts/posts.js";
 import { acting, action, badge, card, checks, choice, csv, field, link, tile } from "../parts/widgets.js";
-import { carried, changed, zone } from "../view.js";
+import { carried, changed, postsOf, zone } from "../view.js";
 
 const SYNTAX = 'Words, "phrases", #tags, @mentions, prefix*, author:NAME, lang:CODE, label:negative, source:NAME, is:repost, FIELD:VALUE, FIELD:>NUMBER, AND, OR, NOT and brackets.';
 const listed = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
@@ -14,11 +13,10 @@ async function preview(query) {
   const found = await get("preview", { query });
   const widen = ([term, wider]) => [badge(link(term, changed({ query: wider })), "up"), " "];
   return [
-    hint(found.hint),
     h(".tiles", tile("Posts a day", count(found.posts_a_day)), tile("Mood", score(found.mean)), tile("Alerts it would have raised", count(found.alerts))),
     found.unknown_fields.length > 0 && note(`No post has had the field ${found.unknown_fields.join(", ")} yet.`),
     found.related.length > 0 && note("Widen it with: ", Object.entries(found.widened).map(widen)),
-    found.examples.length ? postList(found.examples) : note("No stored post matches. It can still be watched."),
+    found.examples.length ? [postList(found.examples), link("All its posts", postsOf(query))] : note("No stored post matches. It can still be watched."),
   ];
 }
 
@@ -26,7 +24,10 @@ function newWatch(asked, watches) {
   const onsubmit = acting(async ({ target, submitter }) => {
     const watch = Object.fromEntries(new FormData(target));
     if (submitter.value === "preview") return go(changed(watch));
-    if (!watch.name.trim()) throw new Error("Give the watch a name.");
+    watch.name = watch.name.trim();
+    // A doubtful query is shown with its hint first, and added at the second asking.
+    if (watch.query !== asked.query && (await get("hints", { query: watch.query })).length) return go(changed(watch));
+    if (!watch.name) throw new Error("Give the watch a name.");
     if (watches.some(({ name }) => name === watch.name)) throw new Error(`There is a watch named ${watch.name}. Edit it below, or choose another name.`);
     await send("watches", watch);
     target.reset();

@@ -14,7 +14,8 @@ const FEW_POINTS = 40; // under which each has a dot
 
 const column = (rows, name) => rows.map((row) => row?.[name] ?? null);
 const moodTicks = (_, ticks) => ticks.map((tick) => (Math.abs(tick) > 1 ? "" : signed(tick)));
-const line = (tone, length, dash = []) => ({ stroke: colour(tone), width: 2, dash, spanGaps: true, points: { show: length < FEW_POINTS, fill: colour(tone) } });
+const isSparse = (plot, series) => plot.data[series].filter((value) => value != null).length < FEW_POINTS;
+const line = (tone, dash = []) => ({ stroke: colour(tone), width: 2, dash, spanGaps: true, points: { show: isSparse, fill: colour(tone) } });
 
 // Leaves room for the bars below, and does not blow up a flat line.
 function moodRange(_, lowest, highest) {
@@ -42,7 +43,7 @@ export function moodChart({ rows, voices = rows, alerts = [], query, window, ste
   if (!rows.some((row) => row.posts)) return note("There are no posts in this range.");
   const periods = periodsOf(column(rows, "start"), window);
   const within = ({ since, until }) => alerts.filter((alert) => alert.detected_at >= since && alert.detected_at < until);
-  const address = (number) => postsOf(query, periods[number]);
+  const address = (number) => postsOf(query, periods[number], rows[number]);
   const edge = { stroke: "transparent", spanGaps: true, points: { show: false } };
   return timeChart({
     label: "Mood and number of posts over time", step, periods, address, marked: within(window),
@@ -53,7 +54,7 @@ export function moodChart({ rows, voices = rows, alerts = [], query, window, ste
       ...within(periods[number]).slice(0, 3).map((alert) => link(title(alert), alertAddress(alert))),
     ]),
     style: (spec) => ({
-      series: [{ scale: "posts", fill: colour("bars"), width: 0, paths: uPlot.paths.bars({ size: barWidth(step) }), points: { show: false } }, edge, edge, line("up", rows.length)],
+      series: [{ scale: "posts", fill: colour("bars"), width: 0, paths: uPlot.paths.bars({ size: barWidth(step) }), points: { show: false } }, edge, edge, line("up")],
       bands: [{ series: [2, 3], fill: colour("band") }],
       scales: { y: { range: moodRange }, posts: { range: (_, __, most) => [0, most / BARS_SHARE] } },
       axes: [{ values: moodTicks }],
@@ -68,13 +69,13 @@ export function linesChart({ label, lines, measure, format, posts, window, step 
   const tone = (place) => TONES[place % TONES.length];
   const describe = (number) => lines.map(({ name, query, rows }, place) =>
     h("span.key", h(`span.swatch.${tone(place)}.dash${place % DASHES.length}`), `${name} ${rows[number][measure] == null ? "–" : format(rows[number][measure])} `,
-      link(counted(rows[number][posts], "post"), postsOf(query, periods[number]))));
+      link(counted(rows[number][posts], "post"), postsOf(query, periods[number], rows[number]))));
   return timeChart({
     label, step, periods, describe,
     columns: lines.map(({ rows }) => column(rows, measure)),
-    address: (number) => postsOf(either(column(lines, "query")), periods[number]),
+    address: (number) => postsOf(either(column(lines, "query")), periods[number], lines[0].rows[number]),
     style: () => ({
-      series: lines.map((_, place) => line(tone(place), periods.length, DASHES[place % DASHES.length])),
+      series: lines.map((_, place) => line(tone(place), DASHES[place % DASHES.length])),
       axes: [{ values: (_, ticks) => ticks.map(format), size: 58 }],
     }),
   });

@@ -1,5 +1,5 @@
 // The controls of the view. Each only changes the URL.
-import { go } from "../api.js";
+import { get, go } from "../api.js";
 import { h, note } from "../dom.js";
 import { when } from "../format.js";
 import { RANGES, STEPS, changed, fromWallTime, iso, wallTime, zone } from "../view.js";
@@ -8,10 +8,17 @@ import { choice, field, link } from "./widgets.js";
 const NO_RANGE = { range: null, since: null, until: null, zoom: null };
 const named = (names) => Object.fromEntries(names.map((name) => [name, name]));
 
+function refuse(input, message) {
+  input.setCustomValidity(message);
+  input.reportValidity();
+  input.form.addEventListener("input", () => input.setCustomValidity(""), { once: true });
+}
+
 function picker({ window }) {
   const onsubmit = (event) => {
     event.preventDefault();
     const { since, until, tz } = Object.fromEntries(new FormData(event.target));
+    if (until <= since) return refuse(event.target.elements.until, "Choose a time after the one in From.");
     const isMoved = since !== wallTime(window.since) || until !== wallTime(window.until);
     history.pushState(null, "", changed({ tz })); // the dates are those of the zone that is chosen with them
     history.replaceState(null, "", changed(isMoved ? { ...NO_RANGE, since: iso(fromWallTime(since)), until: iso(fromWallTime(until)) } : {}));
@@ -46,4 +53,9 @@ export function filters(button, ...fields) {
 export const queryField = (asked, label = "Query") => field(label, "query", asked.query, { wide: true, placeholder: '"lost bag" OR delay*', autocapitalize: "off" });
 export const stepChoice = (asked, attributes) => choice("Step", "by", asked.by, { "": "automatic", ...named(Object.keys(STEPS)) }, attributes);
 export const stepNote = (asked, step) => asked.by && asked.by !== step && note(`Shown by ${step}, since this range has too many ${asked.by}s to draw. Zoom in to see them.`);
-export const hint = (text) => text && h("p.down", { role: "note" }, `${text[0].toUpperCase()}${text.slice(1)}.`);
+
+// What may not have been meant, in the view's queries.
+export async function hints({ query, queries }) {
+  const found = query || queries ? await get("hints", { query: [query, ...(queries?.split(";") ?? [])] }) : [];
+  return found.map(({ hint }) => h("p.down", { role: "note" }, `${hint[0].toUpperCase()}${hint.slice(1)}.`));
+}

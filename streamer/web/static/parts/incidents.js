@@ -1,13 +1,13 @@
 // Alerts and incidents in words, and their acknowledgement.
-import { send, url } from "../api.js";
+import { send } from "../api.js";
 import { h, note } from "../dom.js";
 import { count, counted, signed, when } from "../format.js";
-import { zone } from "../view.js";
+import { carried } from "../view.js";
 import { acting, action, badge, between, field, link } from "./widgets.js";
 
 export const level = (alert, value) => (alert.measure === "mood" ? signed(value) : `${count(value)} an hour`);
 export const arrow = (alert) => h(`span.${alert.direction}`, { "aria-hidden": "true" }, alert.direction === "up" ? "▲ " : "▼ ");
-export const alertAddress = (alert) => url(`/alerts/${alert.id}`, { tz: zone() });
+export const alertAddress = (alert) => carried(`/alerts/${alert.id}`, { zoom: null });
 const change = (alert) => `${level(alert, alert.before)} to ${level(alert, alert.after)}`;
 
 export function title(alert) {
@@ -22,11 +22,12 @@ export function badges(incident) {
     incident.acknowledged_at && badge("acknowledged", "up"));
 }
 
+const shortened = (text) => (text.length > 100 ? `${text.slice(0, 100)}…` : text);
 const heading = (alert) => h("a", { href: alertAddress(alert) }, arrow(alert), h("b", title(alert)));
 
 export function incidentLine(incident) {
   const [lead] = incident.alerts;
-  const words = between([`since ${when(incident.started_at)}`, change(lead), incident.note && `“${incident.note}”`]);
+  const words = between([`since ${when(lead.started_at)}`, change(lead), incident.note && `“${shortened(incident.note)}”`]);
   return h("li.row", { "data-key": incident.id }, h("span", heading(lead), " ", h("span.soft", words)), badges(incident));
 }
 
@@ -34,7 +35,7 @@ export function incidentItem(incident) {
   const [lead, ...others] = incident.alerts;
   return h("li", { "data-key": incident.id },
     h(".row", heading(lead), badges(incident)),
-    note(between([when(incident.started_at), change(lead), others.length > 0 && `and ${counted(others.length, "more alert")}`])),
+    note(between([when(lead.started_at), change(lead), others.length > 0 && `and ${counted(others.length, "more alert")}`])),
     note(lead.terms.slice(0, 6).join(", ")),
     incident.note && note(`Note: “${incident.note}”`));
 }

@@ -62,7 +62,7 @@ export function timeChart(spec) {
     plot.over.onpointerdown = (event) => (pressedAt = event);
     // A finger has no hover, so its tap only shows the period, whose links are below the chart.
     plot.over.onpointerup = (event) => {
-      if (!pressedAt || Math.abs(event.clientX - pressedAt.clientX) >= LEAST_DRAG) return;
+      if (!pressedAt || event.button !== 0 || Math.abs(event.clientX - pressedAt.clientX) >= LEAST_DRAG) return;
       const number = plot.posToIdx(event.offsetX);
       if (event.pointerType === "touch") choose(number);
       else go(spec.address(number));
