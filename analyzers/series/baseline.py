@@ -7,8 +7,9 @@ of `benchmarks/news.py`.
 import numpy as np
 
 from analyzers.arrays import Array
+from analyzers.compiled import kernel
 from analyzers.series.changes import MINUTES_A_DAY
-from analyzers.series.rhythm import days_before, nearby_hours, ranked
+from analyzers.series.rhythm import days_before, nearby_highest, nearby_sums, trailing_sums
 
 STEP_MINUTES = 5
 STEPS_AN_HOUR, STEPS_A_DAY = 60 // STEP_MINUTES, MINUTES_A_DAY // STEP_MINUTES
@@ -26,37 +27,49 @@ class Baseline:
     """Arrays by step, over whole days. `uptime` is [day, hour]; time that the feed was down teaches nothing."""
 
     def __init__(self, counts: Array, uptime: Array, first_day: int) -> None:
-        hourly = counts.reshape(-1, 24, STEPS_AN_HOUR).sum(axis=-1)
+        hourly = (counts.reshape(-1, STEPS_AN_HOUR) @ np.ones(STEPS_AN_HOUR)).reshape(-1, 24)
         usual = _usual(hourly, uptime, first_day)
         self._rise = _lasting_rise(hourly, usual * uptime)
         usual *= self._rise[:, None]
         expected = np.maximum(usual, _regular_peaks(hourly)).ravel()
 
-        age = (days_before(uptime.sum(axis=1), BASELINE_DAYS, 0).sum(axis=1)[:, None] + uptime.cumsum(axis=1)).ravel()
-        age -= uptime.ravel()
+        age = (trailing_sums(uptime.sum(axis=1), BASELINE_DAYS)[:, None] + uptime.cumsum(axis=1) - uptime).ravel()
         earlier = np.append(0, hourly.ravel()[:-1])
         busiest = np.maximum(np.maximum.accumulate(earlier), np.where(age < 24, WAKING_POSTS, 0))
-        is_young = age < YOUNG_HOURS
+        self._is_young = age < YOUNG_HOURS
+        self._usual = np.where(self._is_young, earlier.cumsum() / np.maximum(uptime.cumsum(), 1), usual.ravel())
+        self.expected = np.repeat(np.where(self._is_young, busiest, expected) / STEPS_AN_HOUR, STEPS_AN_HOUR)
+        self.counts = counts
+        counts.reshape(-1, STEPS_AN_HOUR)[age < UNJUDGED_HOURS] = 0
+        self.totals = np.zeros((2, len(counts) + 1))  # of the counts and of what was expected, before each step
+        _accumulate(counts, self.expected, self.totals)
 
-        def by_step(if_young: Array, otherwise: Array) -> Array:
-            return np.repeat(np.where(is_young, if_young, otherwise) / STEPS_AN_HOUR, STEPS_AN_HOUR)
+    def usual(self, first: int, end: int) -> float:
+        """Posts an hour over some steps, which is what an alert calls `before`."""
+        return float(self._usual[np.arange(first, end) // STEPS_AN_HOUR].mean())
 
-        self._is_young = np.repeat(is_young, STEPS_AN_HOUR)
-        self.usual = by_step(earlier.cumsum() / uptime.cumsum().clip(1), usual.ravel())  # what an alert calls `before`
-        self.expected = by_step(busiest, expected)
-        self.counts = counts * np.repeat(age >= UNJUDGED_HOURS, STEPS_AN_HOUR)
+    def windows(self, steps: Array, length: int) -> Array:
+        """The counts, and what was expected, in the windows that end with some steps."""
+        return np.asarray(self.totals[:, steps + 1] - self.totals[:, np.maximum(steps + 1 - length, 0)])
 
     def expected_without_surge(self, start: int, steps: Array) -> Array:
         """For the steps of a surge, what would be expected had nothing been learnt from it."""
-        if self._is_young[start]:
+        if self._is_young[start // STEPS_AN_HOUR]:
             return np.full(len(steps), self.expected[start])
         return np.asarray(self.expected[steps] * self._rise[start // STEPS_A_DAY] / self._rise[steps // STEPS_A_DAY])
 
 
+@kernel
+def _accumulate(counts: Array, expected: Array, totals: Array) -> None:
+    count = expectation = 0.0
+    for step in range(len(counts)):
+        count, expectation = count + counts[step], expectation + expected[step]
+        totals[0, step + 1], totals[1, step + 1] = count, expectation
+
+
 def _usual(hourly: Array, uptime: Array, first_day: int) -> Array:
     """[day, hour]: a level, times a factor for the hour, times a factor for a weekday or a weekend."""
-    past, hours = days_before(hourly, BASELINE_DAYS, 0), days_before(uptime, BASELINE_DAYS, 0)  # [day, hour, past day]
-    days, day_hours = past.sum(axis=1), hours.sum(axis=1)
+    days, day_hours = (days_before(values.sum(axis=1), BASELINE_DAYS, 0) for values in (hourly, uptime))  # [day, past]
     all_hours, capped = day_hours.sum(axis=1, keepdims=True).clip(1), days
     for _ in range(2):
         mean_day = 24 * capped.sum(axis=1, keepdims=True) / all_hours
@@ -66,8 +79,8 @@ def _usual(hourly: Array, uptime: Array, first_day: int) -> Array:
     def factor(posts: Array, hours_up: Array) -> Array:
         return np.asarray((posts + FLAT_RHYTHM_POSTS) / (level * hours_up + FLAT_RHYTHM_POSTS))
 
-    by_hour = np.einsum("dhp,dp->dh", past, capped / days.clip(1))
-    of_hour = factor(nearby_hours(by_hour, 1).sum(axis=-1), nearby_hours(hours.sum(axis=-1), 1).sum(axis=-1))
+    by_hour = ((capped / np.maximum(days, 1))[:, None] @ days_before(hourly, BASELINE_DAYS, 0).transpose(0, 2, 1))[:, 0]
+    of_hour = factor(nearby_sums(by_hour, 1), nearby_sums(trailing_sums(uptime, BASELINE_DAYS), 1))
     is_weekend = (first_day + np.arange(len(hourly)) - SATURDAY) % 7 < 2
     is_alike = days_before(is_weekend, BASELINE_DAYS, 0) == is_weekend[:, None]
     of_day = factor(*((values * is_alike).sum(axis=1, keepdims=True) for values in (capped, day_hours)))
@@ -77,11 +90,11 @@ def _usual(hourly: Array, uptime: Array, first_day: int) -> Array:
 def _lasting_rise(hourly: Array, usual: Array) -> Array:
     """[day]: a rise that has held for two whole days, or for most of a week, is expected to go on."""
     week = days_before((hourly.sum(axis=1) + 1) / (usual.sum(axis=1) + 1), 7, 1)
-    return np.asarray(np.maximum(week[:, -2:].min(axis=1), ranked(week, 0.5)).clip(1))
+    return np.asarray(np.maximum(week[:, -2:].min(axis=1), np.sort(week)[:, 3]).clip(1))
 
 
 def _regular_peaks(hourly: Array) -> Array:
     """[day, hour]: what this hour or the next to it had on most days of last week, or on this day of two weeks."""
     past = days_before(hourly, 14, 0)
-    peaks = np.maximum(ranked(past[..., 7:], 0.5), past[..., ::7].min(axis=-1))
-    return np.asarray(nearby_hours(peaks - 2 * np.sqrt(peaks), 1).max(axis=-1))  # less what chance adds to a peak
+    peaks = np.maximum(np.sort(past[..., 7:])[..., 3], np.minimum(past[..., 0], past[..., 7]))
+    return nearby_highest(peaks - 2 * np.sqrt(peaks), 1)  # less what chance adds to a peak

@@ -36,13 +36,18 @@ class Feed:
         """A column of a watch's tally, step by step."""
         rows = tally[slice(*tally["minute"].searchsorted([self.origin, self.until]))]
         steps = (rows["minute"] - self.origin) // STEP_MINUTES
-        return np.bincount(steps, rows[column], self.days * STEPS_A_DAY).astype(float)
+        return np.bincount(steps, rows[column], self.days * STEPS_A_DAY).astype(float, copy=False)
 
     def baseline_of(self, tally: Array, column: str) -> Baseline:
         return Baseline(self.counts(tally, column), self.uptime, self.origin // MINUTES_A_DAY)
 
     def total_before(self, minutes: Array, column: str) -> Array:
-        return np.asarray(self._totals(column)[self.minutes.searchsorted(minutes)])
+        return np.asarray(self._totals(column)[self._rows_before.take(minutes - self.origin, mode="clip")])
+
+    @cached_property
+    def _rows_before(self) -> Array:
+        """For each minute from the origin."""
+        return np.bincount(self.minutes - self.origin + 1, minlength=1).cumsum()
 
     def is_down(self, minutes: Array) -> Array:
         return np.asarray(self._outages.searchsorted(minutes, "right") % 2 == 1)

@@ -4,10 +4,10 @@ Arrays are [day, hour]. Each day's figures come from earlier days only, so detec
 Mood is a mean score, from -1 to 1. The priors were chosen on the simulated feeds of `benchmarks/alerts.py`.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from analyzers.arrays import Array, run_starts
 
@@ -52,8 +52,7 @@ class Rhythm(NamedTuple):
 
     def at(self, days: Array, minutes: Array) -> Array:
         """The usual offset from the feed's level at these minutes of these days."""
-        slots = 24 * 60 // SLOT_MINUTES
-        by_slot = self.daily @ _harmonics((np.arange(slots) + 0.5) / slots).T
+        by_slot = self.daily @ _SLOTS.T
         return np.asarray(by_slot[days, minutes // SLOT_MINUTES] + self.weekly[days, minutes // 60])
 
 
@@ -62,29 +61,58 @@ def _harmonics(day_fractions: Array) -> Array:
     return np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(len(day_fractions), -1)
 
 
-_HOURS = _harmonics((np.arange(24) + 0.5) / 24)
+_HOURS, _SLOTS = (_harmonics((np.arange(parts) + 0.5) / parts) for parts in (24, 24 * 60 // SLOT_MINUTES))
+_DRIFTS, _OVERDISPERSIONS = (grid.ravel() for grid in np.meshgrid(DRIFTS, OVERDISPERSIONS))
+_NOISE_PRIOR = (
+    -_DRIFTS / DRIFT_PRIOR_SCALE - OVERDISPERSION_PRIOR_WEIGHT * np.log(_OVERDISPERSIONS / USUAL_OVERDISPERSION) ** 2
+)
 
 
 def days_before(values: Array, days: int, fill: float = np.nan) -> Array:
     """For each day, the given number of days before it along a new last axis, oldest first."""
     padded = np.concatenate([np.full((days, *values.shape[1:]), fill), values[:-1]])
-    return sliding_window_view(padded, days, axis=0)
+    return _windows(padded, days)
+
+
+def _windows(values: Array, length: int) -> Array:
+    """`sliding_window_view` along the first axis, whose checks take longer than the work that follows."""
+    shape = (len(values) - length + 1, *values.shape[1:], length)
+    return np.ndarray(shape, values.dtype, values.data, 0, (*values.strides, values.strides[0]))
 
 
 def ranked(values: Array, share: float) -> Array:
     """The value this far up the last axis, leaving out NaNs; NaN if there is none. Far quicker than `nanquantile`."""
-    place = np.rint(share * (np.isfinite(values).sum(axis=-1, keepdims=True) - 1)).astype(int)
-    return np.take_along_axis(np.sort(values, axis=-1), place.clip(0), axis=-1)[..., 0]
+    rows = np.sort(values, axis=-1).reshape(-1, values.shape[-1])
+    places = np.rint(share * np.maximum(np.isfinite(rows).sum(axis=1) - 1, 0)).astype(int)
+    return np.asarray(rows[np.arange(len(rows)), places].reshape(values.shape[:-1]))
 
 
 def trailing_sums(values: Array, days: int) -> Array:
-    totals = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
-    return np.asarray(totals[:-1] - totals[(np.arange(len(values)) - days).clip(0)])
+    """For each day, the sum of the given number of days before it."""
+    totals = np.zeros(values.shape)
+    values[:-1].cumsum(axis=0, out=totals[1:])
+    totals[days:] -= totals[:-days].copy()
+    return totals
 
 
-def nearby_hours(values: Array, reach: int) -> Array:
-    """Each hour with its neighbours along a new last axis. The day wraps round, so that no later day is used."""
-    return values.take((np.arange(24)[:, None] - np.arange(-reach, reach + 1)) % 24, axis=1)
+@cache
+def _neighbours(reach: int) -> Array:
+    """[neighbour, hour]. The day wraps round, so that no later day is used."""
+    return (np.arange(24) - np.arange(-reach, reach + 1)[:, None]) % 24
+
+
+@cache
+def _is_near(reach: int) -> Array:
+    return np.asarray(np.eye(24)[_neighbours(reach)].sum(axis=0))
+
+
+def nearby_sums(values: Array, reach: int) -> Array:
+    """Of each hour and its neighbours."""
+    return np.asarray(values @ _is_near(reach))
+
+
+def nearby_highest(values: Array, reach: int) -> Array:
+    return np.asarray(values.T[_neighbours(reach)].max(axis=0).T)
 
 
 def learn_rhythm(voices: Array, sums: Array, squares: Array) -> Rhythm:
@@ -100,11 +128,15 @@ def learn_rhythm(voices: Array, sums: Array, squares: Array) -> Rhythm:
     return Rhythm(daily, weekly, weekly_uncertainty, daily_variance, *_noise(residuals - weekly, voices, variance))
 
 
+def _or_zero(values: Array) -> Array:
+    return np.where(np.isnan(values), 0, values)
+
+
 def _without_events(residuals: Array, weights: Array) -> Array:
     """Weights that keep one day's event out of the curve, which would else expect it again on the next."""
-    level = np.nan_to_num(ranked(np.where(weights > 0, residuals, np.nan), 0.5))[:, None]
-    z_squared = (residuals - level) ** 2 / (1 / (weights + TINY) + (HARMONIC_PRIORS**2).sum() / 2)
-    return np.asarray(weights / (1 + (z_squared / EVENT_Z**2) ** 3))
+    level = _or_zero(ranked(np.where(weights > 0, residuals, np.nan), 0.5))[:, None]
+    excess = (residuals - level) ** 2 / (1 / (weights + TINY) + (HARMONIC_PRIORS**2).sum() / 2) / EVENT_Z**2
+    return np.asarray(weights / (1 + excess * excess * excess))
 
 
 def _daily(means: Array, weights: Array) -> tuple[Array, Array]:
@@ -120,37 +152,35 @@ def _weekly(means: Array, weights: Array) -> tuple[Array, Array]:
     """For each hour, the median of its offsets in the last weeks from the level of the days around, and its error."""
     day_weights = weights.sum(axis=1)
     day_means = np.where(day_weights > 0, (means * weights).sum(axis=1) / (day_weights + TINY), np.nan)
-    level = ranked(sliding_window_view(np.pad(day_means, 3, constant_values=np.nan), 7), 0.5)
-    residuals = np.nan_to_num(means - level[:, None])
+    level = ranked(_windows(np.concatenate([[np.nan] * 3, day_means, [np.nan] * 3]), 7), 0.5)
+    residuals = _or_zero(means - level[:, None])
     offsets = np.zeros_like(means)
     for reach in HOUR_REACHES:
-        weight = nearby_hours(weights, reach).sum(axis=-1) + TINY
-        mean = nearby_hours(residuals * weights, reach).sum(axis=-1) / weight
+        weight = nearby_sums(weights, reach) + TINY
+        mean = nearby_sums(residuals * weights, reach) / weight
         is_precise = (weight > COARSEST_ERROR**-2) | (reach == HOUR_REACHES[0])
         offsets = np.where(is_precise & (np.abs(mean - offsets) * np.sqrt(weight) > LEAST_OFFSET_Z), mean, offsets)
     weeks = days_before(offsets, 7 * WEEKS_COMPARED, fill=0)[..., ::7]
     usual = np.sort(weeks, axis=-1)[..., WEEKS_COMPARED // 2]
     is_young = (np.cumsum(day_weights > 0) <= 7 * (WEEKS_COMPARED - 1))[:, None]
     uncertainty = OFFSET_UNCERTAINTY * np.abs(usual) + YOUNG_UNCERTAINTY * is_young * np.abs(weeks[..., -1] - usual)
-    return usual, nearby_hours(uncertainty, 2).max(axis=-1)
+    return usual, nearby_highest(uncertainty, 2)
 
 
 def _noise(means: Array, voices: Array, variance: Array) -> tuple[Array, Array]:
     """The drift variance and overdispersion that best explain the differences between nearby means."""
-    drifts, overdispersions = (grid.ravel() for grid in np.meshgrid(DRIFTS, OVERDISPERSIONS))
-    log_likelihoods = np.zeros((len(voices), len(drifts)))
+    log_likelihoods = np.zeros((len(voices), len(_DRIFTS)))
     for hours, lag, share in DIFFERENCES:
         counts = voices.reshape(len(voices), -1, hours).sum(axis=-1).clip(1)
-        blocks = (means * voices).reshape(len(voices), -1, hours).sum(axis=-1) / counts
         days, places = np.nonzero(np.minimum(counts[:, lag:], counts[:, :-lag]) >= FEWEST_BLOCK_VOICES)
+        if not len(days):
+            continue
+        blocks = (means * voices).reshape(len(voices), -1, hours).sum(axis=-1) / counts
         squares = (blocks[days, places + lag] - blocks[days, places]) ** 2
         sampling = variance[days, 0] * (1 / counts[days, places + lag] + 1 / counts[days, places])
-        expected = (np.outer(sampling, overdispersions) + share * drifts**2).astype("f4")
+        expected = np.outer(sampling.astype("f4"), _OVERDISPERSIONS.astype("f4")) + (share * _DRIFTS**2).astype("f4")
         tails = (T_DEGREES + 1) / 2 * np.log1p(squares[:, None].astype("f4") / (T_SCALE * expected))
-        if len(days):
-            firsts = np.flatnonzero(run_starts(days))
-            log_likelihoods[days[firsts]] -= np.add.reduceat(np.log(expected) / 2 + tails, firsts)
-    drift_prior = -drifts / DRIFT_PRIOR_SCALE
-    overdispersion_prior = -OVERDISPERSION_PRIOR_WEIGHT * np.log(overdispersions / USUAL_OVERDISPERSION) ** 2
-    best = (trailing_sums(log_likelihoods, DAYS_REMEMBERED) + drift_prior + overdispersion_prior).argmax(axis=1)
-    return drifts[best] ** 2, overdispersions[best]
+        firsts = np.flatnonzero(run_starts(days))
+        log_likelihoods[days[firsts]] -= np.add.reduceat(np.log(expected) / 2 + tails, firsts)
+    best = (trailing_sums(log_likelihoods, DAYS_REMEMBERED) + _NOISE_PRIOR).argmax(axis=1)
+    return _DRIFTS[best] ** 2, _OVERDISPERSIONS[best]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import kernel, step
+from analyzers.compiled import fixed_kernel, step
 from analyzers.series.rhythm import POST_VARIANCE
 
 SMALLEST_SHIFT = 0.05  # mood; a busy feed can show less, but nobody would act on it
@@ -116,7 +116,7 @@ def _own_shift(totals: RunningTotals, floor: int, onset: int, end: int, shift: f
     return max(abs(shift) - rest, 0.0) if has_moved else abs(shift)
 
 
-@kernel
+@fixed_kernel
 def first_shift(
     totals: RunningTotals, floor: int, earliest: int, first: int, last: int, direction: int
 ) -> tuple[int, int, float]:
@@ -142,7 +142,7 @@ def first_shift(
     return -1, -1, 0.0
 
 
-@kernel
+@fixed_kernel
 def recovery(totals: RunningTotals, reference: int, onset: int, detected: int, last: int, direction: int) -> int:
     """The first row at which the mood is clearly nearer to what it was before the change than during it."""
     _, before, variance = _moments(totals, min(reference, onset), onset)

@@ -6,10 +6,11 @@ rhythm taken out first, and a variance that allows for drift as well as for samp
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, offsets_of
 from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
 from analyzers.series.columns import SCORE_UNIT
 from analyzers.series.feed import Feed
@@ -45,13 +46,13 @@ class MoodDetector:
     def __init__(self, tally: Array, feed: Feed, false_alarms: float, breaks: Sequence[int] = ()) -> None:
         """`breaks` are minutes at which the model changed. No comparison reaches across one."""
         self._breaks, self._feed, self._until = breaks, feed, feed.until
-        self._own, tally = Feed(tally, feed.until), levelled(tally)
-        self._rows = tally[(tally["voices"] > 0) & (tally["minute"] < feed.until)]
+        self._own, tally = tally, levelled(tally)
+        self._rows = tally.compress((tally["voices"] > 0) & (tally["minute"] < feed.until))
         self._minutes = minutes = self._rows["minute"].astype(np.int64)
         first_day = minutes[0] // MINUTES_A_DAY if len(minutes) else 0
         self._days, within = np.divmod(minutes - first_day * MINUTES_A_DAY, MINUTES_A_DAY)
         hours, size = self._days * 24 + within // 60, 24 * (self._days.max(initial=0) + 1)
-        voices, sums, squares = (np.bincount(hours, values, size).reshape(-1, 24) for values in self._moments())
+        voices, sums, squares = (np.bincount(hours, values, size).reshape(-1, 24) for values in self._moments)
         self._rhythm = learn_rhythm(voices, sums, squares)
         self.usual = self._rhythm.at(self._days, within)
         self._uncertainties = self._rhythm.weekly_uncertainty[self._days, within // 60]
@@ -100,13 +101,19 @@ class MoodDetector:
         level = (totals.sums[rows] - totals.sums[first]) / np.where(counts >= FEWEST_VOICES, counts, np.nan)
         return self._minutes, level + self.usual, totals.drift_variance + totals.daily_variance + self._uncertainties**2
 
+    @cached_property
     def _moments(self) -> list[Array]:
         return [self._rows[name] / SCORE_UNIT**power for power, name in enumerate(("voices", "score", "square"))]
 
-    def _rest(self, column: str) -> Array:
-        """The running total of the feed's other posts, through each row."""
+    @cached_property
+    def _rest(self) -> list[Array]:
+        """The running totals of the voices and scores of the feed's other posts, through each row."""
         ends = np.append(self._minutes[:1], self._minutes + 1)
-        return np.asarray(self._feed.total_before(ends, column) - self._own.total_before(ends, column), float)
+        rows = self._own["minute"].astype(np.int64).searchsorted(ends)
+        return [
+            (self._feed.total_before(ends, column) - offsets_of(self._own[column])[rows]) / unit
+            for column, unit in (("voices", 1), ("score", SCORE_UNIT))
+        ]
 
     def _floor(self, earlier: list[Change]) -> int:
         """The first row that a reference may use: none from before the last lasting change."""
@@ -127,7 +134,7 @@ class MoodDetector:
         for change in earlier:
             if change.outcome == RECOVERED:
                 kept[self._minutes.searchsorted(change.started) : self._turn(change)] = 0
-        counts, sums, squares = (kept * values for values in self._moments())
+        counts, sums, squares = (kept * values for values in self._moments)
         squares += counts * self.usual**2 - 2 * self.usual * sums
         cumulative = [
             np.append(0, values.cumsum())
@@ -149,8 +156,8 @@ class MoodDetector:
             cumulative[1],
             cumulative[2],
             cumulative[3],
-            self._rest("voices"),
-            self._rest("score") / SCORE_UNIT,
+            self._rest[0],
+            self._rest[1],
             self._minutes,
             reaching_back(LONGEST_WINDOW_MINUTES, WINDOW_VOICES),
             reaching_back(REFERENCE_MINUTES, REFERENCE_VOICES),

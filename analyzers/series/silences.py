@@ -8,7 +8,7 @@ from analyzers.arrays import Array
 from analyzers.series.baseline import STEPS_A_DAY, STEPS_AN_HOUR
 from analyzers.series.changes import MINUTES_A_DAY, RECOVERED, Change
 from analyzers.series.feed import Feed
-from analyzers.series.rhythm import DAYS_REMEMBERED, days_before, nearby_hours, ranked
+from analyzers.series.rhythm import DAYS_REMEMBERED, days_before, nearby_highest, ranked
 
 MISSING_POSTS = 25  # that a quiet day would have had; by chance, none at all is then practically impossible
 SHORTEST_SILENCE_MINUTES = 5  # a restart takes less
@@ -56,7 +56,7 @@ class SilenceDetector:
         hourly = counts.reshape(-1, STEPS_AN_HOUR).sum(axis=1)
         hourly[: -((self._own.origin - self._own.first) // 60)] = np.nan
         past = days_before(hourly.reshape(-1, 24), 7)
-        return np.asarray(nearby_hours(np.fmin(ranked(past, 0.5), past[..., 0]), 1).min(axis=-1).ravel())
+        return -nearby_highest(-np.fmin(ranked(past, 0.5), past[..., 0]), 1).ravel()
 
     def _expected_after(self, row: int, span: Array, low: Array) -> Array:
         """For each minute of the gap after a row, the posts an hour that a quiet day would have had."""

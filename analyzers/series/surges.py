@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from analyzers.arrays import Array
+from analyzers.compiled import kernel
 from analyzers.series.baseline import STEPS_A_DAY, STEPS_AN_HOUR
 from analyzers.series.changes import MINUTES_A_DAY, NEW_NORMAL, RECOVERED, Change
 from analyzers.series.feed import Feed
@@ -45,6 +46,16 @@ def log_likelihood_ratios(counts: Array, expected: Array) -> Array:
     )
 
 
+@kernel
+def _mark_unlikely(totals: Array, length: int, least: float, threshold: float, is_unlikely: Array) -> None:
+    """Marks the steps whose windows might pass. The log likelihood ratio is at most half of chi squared."""
+    for step in range(len(is_unlikely)):
+        first = max(step + 1 - length, 0)
+        expected = totals[1, step + 1] - totals[1, first]
+        excess = totals[0, step + 1] - totals[0, first] - expected
+        is_unlikely[step] = (excess >= least) & (excess * excess > 2 * threshold * expected)
+
+
 class SurgeDetector:
     def __init__(self, tally: Array, feed: Feed, false_alarms: float) -> None:
         self._feed, self._threshold = feed, THRESHOLD - np.log(false_alarms)
@@ -69,8 +80,8 @@ class SurgeDetector:
         first, baseline, posts = max(end - 2 * length, calm), self._baselines[column], self._baselines["posts"]
         margins = baseline.counts[first:end] - CALM_RATIO * baseline.expected[first:end]
         onset = end - 1 - int(margins[::-1].cumsum().argmax())
-        before, now = (float(STEPS_AN_HOUR * values[onset:end].mean()) for values in (posts.usual, posts.counts))
-        return Change(1, feed.minute(onset), feed.minute(end), before, now)
+        now = float(STEPS_AN_HOUR * posts.counts[onset:end].mean())
+        return Change(1, feed.minute(onset), feed.minute(end), posts.usual(onset, end), now)
 
     def ending(self, earlier: list[Change], change: Change) -> Change:  # noqa: ARG002
         feed, settled = self._feed, (change.detected // MINUTES_A_DAY + 1 + SETTLING_DAYS) * MINUTES_A_DAY
@@ -87,19 +98,21 @@ class SurgeDetector:
 
     def _surging(self, column: str, length: int) -> Array:
         """The steps with which a surging window ends."""
-        baseline = self._baselines[column]
-        counts, expected = window_sums(baseline.counts, length), window_sums(baseline.expected, length)
-        excess, least = counts - expected, np.array(LEAST_EXCESS[column])
-        if column == "posts":
-            peaks = days_before(excess.reshape(-1, STEPS_A_DAY).max(axis=1), DAYS_REMEMBERED, fill=0)
-            least = np.repeat(RECORD_RATIO * np.sort(peaks, axis=1)[:, -2], STEPS_A_DAY).clip(least)
-        steps = np.flatnonzero((excess >= least)[: self._feed.steps])
-        steps = steps[log_likelihood_ratios(counts[steps], expected[steps]) > self._threshold]
-        if not len(steps):
-            return np.asarray(steps)
+        baseline, is_unlikely = self._baselines[column], np.empty(self._feed.steps, bool)
+        _mark_unlikely(baseline.totals, length, LEAST_EXCESS[column], self._threshold, is_unlikely)
+        if not len(steps := is_unlikely.nonzero()[0]):
+            return steps
+        counts, expected = baseline.windows(steps, length)
+        is_surging = log_likelihood_ratios(counts, expected) > self._threshold
+        if column == "posts" and is_surging.any():
+            excess = window_sums(baseline.counts - baseline.expected, length).reshape(-1, STEPS_A_DAY).max(axis=1)
+            records = np.sort(days_before(excess, DAYS_REMEMBERED, fill=0), axis=1)[:, -2]
+            is_surging &= counts - expected >= RECORD_RATIO * records[steps // STEPS_A_DAY]
+        if not is_surging.any():
+            return steps[:0]
         # A watch that only follows the feed is no news: half the evidence must remain once that is allowed for.
-        whole, counts, expected = self._feed.baseline(column), counts[steps], expected[steps]
-        rest = window_sums(whole.counts, length)[steps] - counts
-        rest_expected = (window_sums(whole.expected, length)[steps] - expected).clip(0)
+        steps, counts, expected = steps[is_surging], counts[is_surging], expected[is_surging]
+        whole, whole_expected = self._feed.baseline(column).windows(steps, length)
+        rest, rest_expected = whole - counts, (whole_expected - expected).clip(0)
         rise = ((rest + STEADY_FEED_POSTS) / (rest_expected + STEADY_FEED_POSTS)).clip(1)
         return np.asarray(steps[log_likelihood_ratios(counts, rise * expected) > self._threshold / 2])

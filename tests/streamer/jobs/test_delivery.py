@@ -169,7 +169,7 @@ def test_a_refused_message_holds_up_no_other(live, tmp_path, status, state):
     refused, following_one = (live.alert(one.json["data"]["id"]) for one in hook.received[:2])
     assert refused.id != following_one.id
     assert [alert.deliveries[0].state for alert in (refused, following_one)] == [state, "sent"]
-    assert live.status().problems == ["ops: HTTP 400"] * (state == "failed")
+    assert live.status().problems == ["messages to ops are failing: HTTP 400"] * (state == "failed")
 
 
 def test_a_changed_watch_keeps_what_was_sent_and_pages_no_second_time(live):
