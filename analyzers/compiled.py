@@ -43,6 +43,11 @@ class _KernelCache(caching.FunctionCache):
         super().__init__(function)  # type: ignore[no-untyped-call]
         self._cache_file._source_stamp = _source_digest()
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first imports all that compiling would need, which takes a third of a short command's time."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
+
 
 def _compile(function: Callable[..., Any]) -> Any:
     dispatcher = _jit(function, nogil=True, error_model="numpy", _nrt=False)

@@ -508,10 +508,10 @@ class Monitor:
         A watch that is replaced keeps the alerts that were sent or acknowledged.
         """
         from streamer.jobs.alerts import AlertJob
-        from streamer.watches.editing import add_watch
+        from streamer.watches.editing import add_watches
 
-        for watch in added:
-            add_watch(self.db, watch)
+        if added:
+            add_watches(self.db, added)
         if mood.extent(self.db)[1]:  # otherwise the run that brings the first posts says so
             note_unknown_fields(self.db, added)
         with self.db.job_lock("alerts", wait=True):

@@ -11,6 +11,7 @@ from analyzers import compiled
 from streamer import Monitor, Scorer
 from streamer.ingest.formats import native
 from streamer.ingest.sources import synthetic
+from streamer.transport.kafka import Cluster
 from tests.support import START, call, write
 from tests.support import broker as brokers
 from tests.support import postgres as postgres_servers
@@ -83,6 +84,12 @@ def new_store(new_address, tmp_path, scorer):
 @pytest.fixture
 def store(new_store):
     return new_store()
+
+
+@pytest.fixture(params=["kafka-python", "confluent"])
+def each_client(request, monkeypatch):
+    """As if every call in this process had `--kafka client=...`."""
+    monkeypatch.setattr(Cluster, "uses_confluent", request.param == "confluent")
 
 
 @pytest.fixture(scope="session")

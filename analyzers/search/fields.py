@@ -6,7 +6,9 @@ They are columns and not terms of the inverted index, since a range of numbers o
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from enum import IntFlag
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,7 +69,7 @@ def value_keys(values: Sequence[Any]) -> Array:
     return alphabet().keys([composed(str(value).strip()) for value in values])
 
 
-def column_of(posts: Sequence[int], values: Sequence[Any]) -> FieldColumn:
+def column_of(posts: Sequence[int] | Array, values: Sequence[Any]) -> FieldColumn:
     places = {value: place for place, value in enumerate(dict.fromkeys(values))}
     codes = np.fromiter(map(places.__getitem__, values), "<u2", len(values))
     numbers = np.fromiter(map(number_in, places), "<f8", len(places))
@@ -80,7 +82,13 @@ def column_of(posts: Sequence[int], values: Sequence[Any]) -> FieldColumn:
 def columns_of(records: Sequence[Mapping[str, Any] | None]) -> dict[str, FieldColumn]:
     """Records with the same names are transposed together, which is far quicker than value by value."""
     shapes: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for post, record in enumerate(records if any_set(records) else ()):
+    if not any_set(records):
+        return {}
+    first = records[0] or {}
+    if all(records) and set(map(len, records)) == {len(first)}:  # type: ignore[arg-type]
+        with suppress(KeyError):  # they usually all have the same names
+            return {name: column_of(np.arange(len(records)), list(map(itemgetter(name), records))) for name in first}  # type: ignore[arg-type]
+    for post, record in enumerate(records):
         if record:
             shapes[tuple(record)].append(post)
     found: dict[str, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))

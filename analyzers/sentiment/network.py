@@ -11,17 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, offsets_of
-from analyzers.compiled import between, fixed_kernel
+from analyzers.compiled import between, fixed_kernel, prefetch
 from analyzers.sentiment.linear import CLASSES
 from analyzers.text.tokens import Batch
 
 CHANNELS, MEMORIES, HIDDEN = 64, 32, 32  # the first channels each have a memory
+UNITS = -(-(HIDDEN + CLASSES) // 8) * 8  # the hidden units and the classes, padded to whole vector registers
 MEMORY_GAIN = 4  # the most that a memory adds to its channel
 EDGE, UNKNOWN_WORD = -2, -1  # the last two rows of the vectors: beyond the post, and a name or an unknown word
 BEFORE, WORD, AFTER, GATES = range(4)
 SCALE = 24  # parts of an activation are kept in 8 bits, and sums in 16
 KEPT_UNIT, KEPT_OFFSET = 255, 128  # the share of a memory that a word keeps, as a signed byte
 WRITTEN_UNIT = 127
+AHEAD = 8  # tokens
 
 
 class Reading(NamedTuple):
@@ -50,7 +52,7 @@ class Network(NamedTuple):
             kept = KEPT_UNIT / 2 * (1 + np.tanh(keeps / 2)) - KEPT_OFFSET
             folded[:] = np.rint(np.hstack([SCALE * windows, kept, WRITTEN_UNIT * np.tanh(writes)])).clip(-128, 127)
         straight, output = np.split(arrays["output"], [-HIDDEN], axis=1)
-        layer = np.pad(np.hstack([arrays["hidden"].T, straight.T]), ((0, 0), (0, -(HIDDEN + CLASSES) % 8)))
+        layer = np.pad(np.hstack([arrays["hidden"].T, straight.T]), ((0, 0), (0, UNITS - HIDDEN - CLASSES)))
         layer[:CHANNELS] /= SCALE
         cues = (SCALE * arrays["cues"]).round().astype(np.int16)
         return cls(parts.reshape(-1, 4, CHANNELS), cues, np.ascontiguousarray(layer), output.copy(), arrays["bias"])
@@ -58,7 +60,7 @@ class Network(NamedTuple):
     def logits(self, batch: Batch, reading: Reading) -> Array:
         logits = np.empty((len(batch.starts), CLASSES), np.float32)
         pooled = self._highest(batch, reading, np.arange(len(logits) + 1), 0)
-        _classify(self, pooled, reading.votes, np.empty(self.layer.shape[1], np.float32), logits)
+        _classify(self, pooled, reading.votes, np.empty(UNITS, np.float32), logits)
         return logits
 
     def shares(self, batch: Batch, reading: Reading) -> tuple[Array, Array]:
@@ -116,6 +118,8 @@ def _pool(
         for channel in range(MEMORIES):
             memory[channel], remembered[channel] = 0, 0
         for i in between(starts[post], ends[post]):
+            for place in range(GATES + 1):  # a rare word's row is seldom in the cache
+                prefetch(parts, (rows[min(i + AHEAD, len(rows) - 1)] * (GATES + 1) + place) * CHANNELS)
             before = parts[rows[i - 1] if i > starts[post] else EDGE, BEFORE]
             after = parts[rows[i + 1] if i + 1 < ends[post] else EDGE, AFTER]
             word, gates, cue = parts[rows[i], WORD], parts[rows[i], GATES], network.cues[reading.cues[i]]
@@ -133,12 +137,18 @@ def _pool(
 @fixed_kernel
 def _classify(network: Network, pooled: Array, votes: Array, sums: Array, logits: Array) -> None:
     """Not a matrix product: BLAS rounds differently by batch size, and a post's score must not depend on its batch."""
+    layer = network.layer
     for post in range(len(logits)):
         sums[:] = 0
-        for row in range(len(network.layer)):
-            value = np.float32(pooled[post, row]) if row < CHANNELS else votes[post, row - CHANNELS]
-            for unit in range(len(sums)):
-                sums[unit] += value * network.layer[row, unit]
+        for row in range(0, CHANNELS, 4):  # four at a time, to spare loading and storing the sums
+            a, b = np.float32(pooled[post, row]), np.float32(pooled[post, row + 1])
+            c, d = np.float32(pooled[post, row + 2]), np.float32(pooled[post, row + 3])
+            for unit in range(UNITS):
+                two = sums[unit] + a * layer[row, unit] + b * layer[row + 1, unit]
+                sums[unit] = two + c * layer[row + 2, unit] + d * layer[row + 3, unit]
+        for row in range(CHANNELS, len(layer)):
+            for unit in range(UNITS):
+                sums[unit] += votes[post, row - CHANNELS] * layer[row, unit]
         for label in range(CLASSES):
             logit = network.bias[label] + sums[HIDDEN + label]
             for unit in range(HIDDEN):

@@ -20,6 +20,8 @@ from tests.support.postgres import Server
 from tests.support.servers import webhook
 from tests.support.topics import Topic
 
+CONFLUENT = ["--kafka", "client=confluent"]
+
 
 def backlog(data, folder, count):
     heading(f"{count:,} tweets through Kafka", "Posts a second", "Times the usual client or pipeline")
@@ -30,17 +32,24 @@ def backlog(data, folder, count):
 
     with Broker(folder) as broker, Server(durable=True) as postgres:
         topic, lines = Topic(broker, 4), source.read_bytes().splitlines()
-        compare("`publish`", command("publish", source, topic.url), seconds(partial(Topic(broker, 4).send, lines)))
+        plain_client = seconds(partial(Topic(broker, 4).send, lines))
+        compare("`publish`", command("publish", source, topic.url), plain_client)
+        compare(
+            "`publish`, with confluent-kafka",
+            command("publish", source, Topic(broker, 4).url, *CONFLUENT),
+            plain_client,
+        )
         settings = {"bootstrap_servers": broker.address, "auto_offset_reset": "earliest", "max_poll_records": 5000}
         with KafkaConsumer(topic.name, **settings) as consumer:
             records = (record.value for record in islice(consumer, count))
             usual = seconds(partial(usual_pipeline, records, folder / "usual.db"))
-        for name, db, workers in (
-            ("`run` into SQLite", folder / "one.db", 1),
-            ("The same, with two workers", folder / "two.db", 2),
-            ("`run` into PostgreSQL, with two workers", postgres.new_database(), 2),
+        for name, db, options in (
+            ("`run` into SQLite", folder / "one.db", []),
+            ("The same, with two workers", folder / "two.db", ["--workers", 2]),
+            ("The same, with one worker and confluent-kafka", folder / "confluent.db", CONFLUENT),
+            ("`run` into PostgreSQL, with two workers", postgres.new_database(), ["--workers", 2]),
         ):
-            compare(name, command("run", topic.url, "--until-idle", "--db", db, "--workers", workers), usual)
+            compare(name, command("run", topic.url, "--until-idle", "--db", db, *options), usual)
 
 
 def live(data, folder, count):

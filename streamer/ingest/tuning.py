@@ -13,7 +13,7 @@ MALLOC_SETTINGS = {M_ARENA_MAX: 1, M_MMAP_THRESHOLD: 32 << 20, M_TRIM_THRESHOLD:
 
 def tune_interpreter() -> None:
     """For threads that pass large batches along."""
-    sys.setswitchinterval(0.0005)  # one that is back from a kernel should not wait long for the GIL
+    sys.setswitchinterval(0.0002)  # one that is back from a kernel should not wait long for the GIL
     gc.freeze()
     if platform.libc_ver()[0] == "glibc":
         for parameter, value in MALLOC_SETTINGS.items():

@@ -6,6 +6,8 @@ import re
 import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
 _PYTHON_BYTES = re.compile(r"""b'(?:[^'\\]|\\.)*'|b"(?:[^"\\]|\\.)*\"""")
 _ESCAPED_BYTES = re.compile(r"(?:\\x[89a-f][0-9a-f]){2,}|(?:<(?:[89a-f][0-9a-f]|U\+00[89A-F][0-9A-F])>){2,}")
 _CODE_POINTS = re.compile(r"<U\+((?:000[0-9A-F]|0010)?[0-9A-F]{4})>|\\u([0-9a-fA-F]{4})|\\U(000[0-9a-fA-F]{5})")
@@ -25,6 +27,7 @@ _PATH_OR_CODE = re.compile(
 )
 # A lead byte and a continuation byte of UTF-8, as Latin-1, Windows-1252 or Mac Roman show them.
 _SIGN_OF_MOJIBAKE = re.compile("[Â-ô][\x80-¿ŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|‚[ÄùúòÇ]|\uf8ffü|√[©®†°±º∂§≠≥ß]")
+_OTHER_LEADS = list(map(ord, "‚\uf8ff√"))
 
 
 def mended(text: str) -> str:
@@ -35,7 +38,7 @@ def mended(text: str) -> str:
         if "<" in text and _SIGN_OF_HTML.search(text):
             text = _TAG.sub("", _BREAK.sub("\n", text)).strip()
     if "&" in text:
-        text = _ENTITY.sub(_character, _SURROGATE_ENTITIES.sub(_from_surrogates, text))
+        text = _ENTITY.sub(_character, _SURROGATE_ENTITIES.sub(_from_surrogates, text) if "&#55" in text else text)
     if not text.isascii() and _SIGN_OF_MOJIBAKE.search(text):
         from ftfy import fix_encoding  # it is slow to import, and most feeds never need it
 
@@ -44,11 +47,20 @@ def mended(text: str) -> str:
 
 
 def all_mended(texts: Sequence[str]) -> list[str]:
-    """Quicker for the many that show no sign."""
-    return [
-        mended(text) if "&" in text or "<" in text or "\\" in text or not text.isascii() or text[:1] == "b" else text
-        for text in texts
-    ]
+    """Quicker for the many that show no sign. Half an emoji is a `UnicodeError`."""
+    points = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), "<u4")
+    ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum() + np.arange(len(texts))
+    low = points.astype(np.uint8)  # a false sign costs only time
+    signs = np.flatnonzero((low == ord("&")) | (low == ord("<")) | (low == ord("\\")))
+    beyond_ascii = np.flatnonzero(points > 127)
+    pairs = beyond_ascii[:-1][np.diff(beyond_ascii) == 1]
+    garbled = pairs[(points[pairs] <= ord("ô")) | np.isin(points[pairs], _OTHER_LEADS)]
+    is_suspect = low[np.append(0, ends + 1)[:-1]] == ord("b")
+    is_suspect[ends.searchsorted(np.append(signs, garbled))] = True
+    result = list(texts)
+    for number in np.flatnonzero(is_suspect).tolist():
+        result[number] = mended(result[number])
+    return result
 
 
 def _from_python_bytes(text: str) -> str:
@@ -60,12 +72,14 @@ def _from_python_bytes(text: str) -> str:
 
 
 def _without_escapes(text: str) -> str:
-    text = _ESCAPED_BYTES.sub(_decoded, text)
-    if _DRIVE.search(text):
+    if "\\x" in text or "<" in text:
+        text = _ESCAPED_BYTES.sub(_decoded, text)
+    if ":\\" in text and _DRIVE.search(text):
         return text
     if (spelled := _CODE_POINTS.sub(lambda found: chr(int(found[found.lastindex or 0], 16)), text)) != text:
         text = _paired(spelled)
-    return text if "\n" in text or _PATH_OR_CODE.search(text) else _ESCAPED_BREAK.sub("\n", text)
+    has_escaped_breaks = "\\n" in text and "\n" not in text and not _PATH_OR_CODE.search(text)
+    return _ESCAPED_BREAK.sub("\n", text) if has_escaped_breaks else text
 
 
 def _decoded(found: re.Match[str]) -> str:

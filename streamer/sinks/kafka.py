@@ -1,6 +1,6 @@
 """A Kafka topic as a sink."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,6 +22,33 @@ SETTINGS = {
 }
 
 
+class _Producer:
+    def __init__(self, cluster: Cluster, **defaults: Any) -> None:
+        self._producer = cluster.client(KafkaProducer, **defaults)
+        self.close = self._producer.close
+
+    def send_all(self, topic: str, records: Sequence[tuple[str, bytes | None]], refuse: Callable[[str], None]) -> None:
+        sent = []
+        for key, value in records:
+            try:
+                sent.append((key, self._producer.send(topic, value, key.encode())))
+            except MessageSizeTooLargeError:
+                refuse(key)
+        for key, future in sent:
+            try:
+                future.get()  # `flush` would fail where the client splits a batch that is too large
+            except MessageSizeTooLargeError:
+                refuse(key)
+
+
+def _producer(cluster: Cluster) -> Any:
+    if cluster.uses_confluent:
+        from streamer.transport import confluent
+
+        return confluent.Producer(cluster, **SETTINGS)
+    return _Producer(cluster, **SETTINGS)
+
+
 class TopicWriter:
     def __init__(self, cluster: Cluster, producer: Any, topic_id: str) -> None:
         self._cluster, self._producer, self.topic_id = cluster, producer, topic_id
@@ -36,18 +63,8 @@ class TopicWriter:
                 raise MoodwatchError(f"the record {key:.100} is too large for the topic {self._cluster.topics[0]}")
             on_too_large(key)
 
-        sent = []
         try:
-            for key, value in records:
-                try:
-                    sent.append((key, self._producer.send(self._cluster.topics[0], value, key.encode())))
-                except MessageSizeTooLargeError:
-                    refuse(key)
-            for key, future in sent:
-                try:
-                    future.get()  # `flush` would fail where the client splits a batch that is too large
-                except MessageSizeTooLargeError:
-                    refuse(key)
+            self._producer.send_all(self._cluster.topics[0], list(records), refuse)
         except KafkaError as error:
             raise MoodwatchError(self._cluster.cause(error)) from None
 
@@ -69,7 +86,7 @@ def topic_writer(url: str, settings: Mapping[str, Any], partitions: int | None =
             with suppress(TopicAlreadyExistsError):
                 admin.create_topics({topic: {"num_partitions": partitions or -1}}, wait_for_metadata=True)
         topic_id = topic_id_of(admin.describe_topics([topic])[0])
-        producer = cluster.client(KafkaProducer, **SETTINGS)
+        producer = _producer(cluster)
     try:
         yield TopicWriter(cluster, producer, topic_id)
     finally:

@@ -30,7 +30,8 @@ def correct(db: Database, post: StoredPost, label: str) -> None:
     db.execute("DELETE FROM corrections WHERE id = ?", post.id)
     db.insert("corrections", "id, checksum, label", [(post.id, _checksum(post.text), label)])
     ratings = with_labels(posts.ratings_of([post]), [LABELS.index(label)])
-    posts.rerate(db, [post], ratings, [post.language], [models.number_of(db, SCORED_BY)])
+    new = posts.Rescored(np.array([post.seq]), [post.id], ratings, [post.language], [models.number_of(db, SCORED_BY)])
+    posts.rerate(db, new, posts.ratings_of([post]))
     segments.rerate(db, post.seq, ratings[0])
 
 

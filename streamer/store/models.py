@@ -10,7 +10,7 @@ def number_of(db: Database, description: str) -> int:
         "WHERE true ON CONFLICT DO NOTHING",
         description,
     )
-    return int(db.value("SELECT id FROM models WHERE description = ?", description))
+    return known_number(db, description) or 0
 
 
 def current(db: Database) -> str | None:
@@ -41,3 +41,8 @@ def note_change(db: Database, at: int) -> None:
 def set_changes(db: Database, times: set[int]) -> None:
     db.execute("DELETE FROM model_changes")
     db.insert("model_changes", "at", [(at,) for at in times])
+
+
+def known_number(db: Database, description: str) -> int | None:
+    number: int | None = db.value("SELECT id FROM models WHERE description = ?", description)
+    return number

@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import json
 
 from analyzers.arrays import Array
-from analyzers.series.columns import LABELS, RATING, SCORE_UNIT, UNRATED
+from analyzers.series.columns import ABSENT, LABELS, RATING, SCORE_UNIT, UNRATED
 from streamer.model.events import Scalar
 from streamer.store import backlog, mood, sinks
-from streamer.store.database import Database
+from streamer.store.database import Database, Row
 
 ROWS_A_PAGE = 5000
 
@@ -96,6 +96,8 @@ def texts(db: Database, seqs: Sequence[int]) -> list[str]:
 
 
 def encoded_fields(records: Sequence[dict[str, Scalar] | None]) -> list[str]:
+    if all(records):
+        return json.Encoder().encode_lines(records).decode().split("\n")[:-1]
     return [json.encode(record).decode() if record else "" for record in records]
 
 
@@ -132,16 +134,32 @@ def drop(db: Database, seqs: Sequence[int]) -> int:
     return db.execute_many("DELETE FROM posts WHERE seq = ?", rows)
 
 
-def rerate(
-    db: Database, posts: Sequence[StoredPost], ratings: Array, languages: Sequence[str], models: Sequence[int]
-) -> int:
-    """Returns how many scores changed."""
-    columns, old = rating_columns(ratings), ratings_of(posts)
-    rows = zip(columns["label"], columns["score"], languages, models, (post.seq for post in posts), strict=True)
+class Rescored(NamedTuple):
+    """Some posts' new scores, as columns."""
+
+    seqs: Array
+    ids: Sequence[str]
+    ratings: Array
+    languages: Sequence[str]
+    models: Sequence[int]
+
+
+def to_rescore(db: Database, seqs: Array) -> list[Row]:
+    """The seq, id, text, language and model of those that are still there, given in ascending order."""
+    sql = "SELECT seq, id, text, language, model FROM posts WHERE seq"
+    if len(seqs) and seqs[-1] - seqs[0] < len(seqs):
+        return db.rows(f"{sql} BETWEEN ? AND ? ORDER BY seq", int(seqs[0]), int(seqs[-1]))
+    return sorted(db.rows_among(f"{sql} IN", seqs.tolist()))
+
+
+def rerate(db: Database, new: Rescored, old: Array) -> int:
+    """`old` are the ratings that they had, or ABSENT for those that have gone. Returns how many scores changed."""
+    columns = rating_columns(new.ratings)
+    rows = zip(columns["label"], columns["score"], new.languages, new.models, new.seqs.tolist(), strict=True)
     db.execute_many("UPDATE posts SET label = ?, score = ?, language = ?, model = ? WHERE seq = ?", rows)
-    changed = np.flatnonzero(ratings != old)
-    mood.add(db, ratings[changed])
-    mood.add(db, old[changed], sign=-1)
-    backlog.note(db, ratings["time"][changed])
-    sinks.note_changes(db, [posts[row].id for row in changed.tolist()])
+    changed = np.flatnonzero((new.ratings.view("<u8") != old.view("<u8")) & (old["label"] != ABSENT))
+    mood.add(db, new.ratings.take(changed))
+    mood.add(db, old.take(changed), sign=-1)
+    backlog.note(db, old["time"][changed])
+    sinks.note_changes(db, [new.ids[row] for row in changed.tolist()])
     return len(changed)

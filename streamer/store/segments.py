@@ -167,6 +167,12 @@ def rerate(db: Database, seq: int, rating: Array) -> None:
             db.execute("UPDATE segments SET ratings = ? WHERE id = ?", ratings.tobytes(), segment.header.id)
 
 
+def save_columns(db: Database, header: SegmentHeader, ratings: Array, identities: Array) -> None:
+    """For the same posts, scored again."""
+    sql = "UPDATE segments SET ratings = ?, identities = ? WHERE id = ?"
+    db.execute(sql, ratings.tobytes(), identities.tobytes(), header.id)
+
+
 def stale(db: Database) -> list[SegmentHeader]:
     """Segments that may still hold the words of deleted posts, or lack fields that their posts have gained."""
     within = "WHERE seq BETWEEN first_seq AND last_seq"

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
@@ -33,8 +34,9 @@ _ALIASES = {
     "sasl_oauthbearer_client_secret": "sasl_plain_password",
 }
 _OAUTH = ("sasl_oauthbearer_token_endpoint_url", "sasl_oauthbearer_scope", "sasl_oauthbearer_extensions")
-_KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG | dict.fromkeys(_OAUTH)
+_KNOWN = KafkaConsumer.DEFAULT_CONFIG | KafkaProducer.DEFAULT_CONFIG | dict.fromkeys([*_OAUTH, "client"])
 _CHOICES = {
+    "client": ("kafka-python", "confluent"),
     "compression_type": ("none", "gzip", "snappy", "lz4", "zstd"),
     "security_protocol": ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"),
 }
@@ -73,6 +75,8 @@ class Cluster:
         if not servers or not topics.strip("/,"):
             raise MoodwatchError(f"{url} lacks a host or a topic; write kafka://host:port/topic")
         named = dict(_setting(name, value) for name, value in settings.items())
+        if named.get("client") == "confluent" and not find_spec("confluent_kafka"):
+            raise MoodwatchError('for that Kafka client, install moodwatch with its "confluent" extra')
         if password := os.environ.get(PASSWORD_VARIABLE):
             named.setdefault("sasl_plain_password", password)
         if named.get("sasl_mechanism") == "OAUTHBEARER" and not named.get("sasl_oauth_token_provider"):
@@ -87,18 +91,23 @@ class Cluster:
             named["sasl_oauth_token_provider"] = Tokens(*parts)
         return cls(servers, [topic for topic in topics.strip("/").split(",") if topic], named)
 
+    @property
+    def uses_confluent(self) -> bool:
+        return self.settings.get("client") == "confluent"
+
     def client(self, kind: Any, **defaults: Any) -> Any:
+        """One of kafka-python's."""
+        return kind(**self.settings_for(kind, defaults))
+
+    def settings_for(self, kind: Any, defaults: Mapping[str, Any]) -> dict[str, Any]:
         """The user's settings win over ours, where this kind of client has them."""
         given = {name: value for name, value in self.settings.items() if name in kind.DEFAULT_CONFIG}
-        return kind(
-            **{
-                "bootstrap_servers": self.servers.split(","),
-                "bootstrap_timeout_ms": TIMEOUT_MS,
-                "client_id": "moodwatch",
-            }
-            | defaults
-            | given
-        )
+        ours = {
+            "bootstrap_servers": self.servers.split(","),
+            "bootstrap_timeout_ms": TIMEOUT_MS,
+            "client_id": "moodwatch",
+        }
+        return {**ours, **defaults, **given}
 
     @contextmanager
     def admin(self) -> Iterator[Any]:

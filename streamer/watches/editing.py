@@ -1,11 +1,11 @@
 """Adding and removing watches."""
 
 import re
+from collections.abc import Sequence
 
 from msgspec import structs
 
 from analyzers.errors import MoodwatchError
-from analyzers.search.query_parser import parse
 from streamer.rows import EVERYTHING, Watch
 from streamer.store import alerts, counters, pruned, watches
 from streamer.store.database import Database
@@ -45,31 +45,33 @@ def check(watch: Watch) -> None:
     if not 0 < watch.false_alarms <= 100:
         raise MoodwatchError("false alarms a month must be above 0 and at most 100")
     check_choice(watch, f"the watch {watch.name}")
-    parse(watch.query)
+    series_of(watch)  # which parses its query, and is kept for the run
 
 
-def add_watch(db: Database, watch: Watch) -> None:
-    """A watch of the same name is replaced.
+def add_watches(db: Database, added: Sequence[Watch]) -> None:
+    """All or none. A watch of the same name is replaced.
 
     If it matches other posts than before, its history is worked out anew around the alerts that people have seen.
     """
-    check(watch := completed(watch))
+    for watch in (added := list(map(completed, added))):
+        check(watch)
     with db.job_lock("alerts", wait=True), db.writing():
-        existing = {known.name: known for known in watches.listed(db)}
-        old = existing.get(watch.name)
-        if not old and len(existing) >= MOST_WATCHES:
+        existing, unready = {known.name: known for known in watches.listed(db)}, set(watches.awaiting_backfill(db))
+        if len(existing.keys() | {watch.name for watch in added}) > MOST_WATCHES:
             raise MoodwatchError(f"a store can have {MOST_WATCHES:,} watches; remove one first")
-        is_same = (
-            old is not None
-            and (old.query, old.muted, old.names) == (watch.query, watch.muted, watch.names)
-            and old not in watches.awaiting_backfill(db)
-        )
         # Before anything has been watched, all the history is still in the backlog.
-        watched_until = counters.get(db, "watched_until")
-        watches.save(db, watch, ready=is_same or not watched_until)
-        if not is_same:
-            watches.restart(db, watch.name, pruned.horizon(db))
-            _close_unwatched(db, watch, watched_until)
+        watched_until, horizon = counters.get(db, "watched_until"), pruned.horizon(db)
+        for watch in {watch.name: watch for watch in added}.values():
+            old = existing.get(watch.name)
+            is_same = (
+                old is not None
+                and (old.query, old.muted, old.names) == (watch.query, watch.muted, watch.names)
+                and old not in unready
+            )
+            watches.save(db, watch, ready=is_same or not watched_until)
+            if not is_same:
+                watches.restart(db, watch.name, horizon)
+                _close_unwatched(db, watch, watched_until)
 
 
 def _close_unwatched(db: Database, watch: Watch, now: int) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from analyzers.errors import MoodwatchError
-from streamer.ingest.formats import native
+from streamer.ingest.formats.columnar import OWN_LAYOUT
 from streamer.ingest.formats.columns import AmbiguousColumnsError, Choice
 from streamer.ingest.formats.containers import Items
 from streamer.ingest.formats.dates import DateReader, UnreadDates
@@ -37,6 +37,7 @@ from streamer.model.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT, LONG
 from streamer.model.zones import zone_of
 
 NO_TIME = "no time, though other records have one"
+FEWEST_BY_COLUMNS = 20  # records; fewer are as quickly read one by one
 
 log = logging.getLogger(__name__)
 
@@ -72,15 +73,30 @@ class Decoder:
 
     def decode(self, records: Records, batch: SourceBatch) -> None:
         self.layouts[records.member] = records.layout
-        has_key_objects = records.keys and (records.keys[0] or b"").startswith(b"{")
-        is_plain = not (self._options.fields or self._options.plain_text or self._whole or has_key_objects)
-        if posts := native.read_plain(records.values, self.address) if is_plain else None:
-            self.latest_time = max(self.latest_time, posts.created_at[-1])
+        if posts := self._read_by_columns(records):
+            self.latest_time = max(self.latest_time, max(posts.created_at))
             if not self.readers.choices:  # so that it can be said how they were read
                 self._read(records.values[0])
         batch.posts.extend(posts or self._decode_each(records, batch))
         if self.readers.choices and not self._has_logged:
             self._log_choice(self.readers.choices[0])
+
+    def _read_by_columns(self, records: Records) -> Posts | None:
+        has_key_objects = records.keys and (records.keys[0] or b"")[:1] in (b"{", b"\0", b"\1")
+        if not records.values or has_key_objects or self._options.plain_text or self._whole:
+            return None
+        reading = records.values, self.address, self._dates, self._choose_fields
+        is_text = isinstance(records.values[0], str | bytes)
+        if is_text and not self._options.fields and (posts := OWN_LAYOUT.read(*reading)):
+            return posts
+        if (
+            len(records.values) < FEWEST_BY_COLUMNS
+            or records.member != self._member
+            or isinstance(self._dates, UnreadDates)
+        ):
+            return None
+        layout, in_envelopes = self.readers.layout_of(records.values[0])
+        return layout.read(*reading, in_envelopes=in_envelopes) if layout else None
 
     def _decode_each(self, records: Records, batch: SourceBatch) -> Posts:
         """Returns the posts, and adds all else to the batch."""

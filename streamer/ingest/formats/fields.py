@@ -2,9 +2,11 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import lru_cache
-from math import isfinite
+from functools import cache, lru_cache
+from itertools import repeat
+from math import inf, isfinite
 from typing import Any
 
 from analyzers.search.fields import field_key
@@ -44,6 +46,12 @@ def _flatten(record: dict[str, Any], prefix: str, flat: dict[str, Scalar]) -> di
     return flat
 
 
+def _is_plain(column: list[Any]) -> bool:
+    if (kinds := set(map(type, column))) == {str}:
+        return all(map(str.strip, column)) and "".join(column).isprintable()
+    return kinds <= {int, bool} or (kinds <= {int, float} and all(abs(value) < inf for value in column))
+
+
 def _long_name(name: str) -> BadRecordError:
     return BadRecordError(f"the name of the field {name:.40}… is longer than {LONGEST_FIELD_NAME} characters")
 
@@ -61,6 +69,14 @@ class FieldChooser:
         flat = _flatten(record, "", {})
         renaming = self._renaming(tuple(flat))
         return flat if renaming is None else {new: flat[old] for old, new in renaming.items()}
+
+    def of_columns(self, columns: dict[str, list[Any]], *, is_table: bool) -> Iterator[dict[str, Scalar]]:
+        """For records with the same names. Columns of plain values need no look at each record."""
+        if is_table:
+            columns = {name: list(map(cache(typed), column)) for name, column in columns.items()}
+        records = map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True)))
+        is_flat = all(map(_is_plain, columns.values())) and self._renaming(tuple(columns)) is None
+        return records if is_flat else map(self, records)
 
     def _kept_names(self, names: tuple[str, ...]) -> dict[str, str] | None:
         """Each with its storable spelling; None if all stay as they are."""

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from streamer.ingest.formats import debezium
+from streamer.ingest.formats.columnar import CONNECT_NAMES, Layout
 from streamer.ingest.formats.columns import SAMPLED_RECORDS, Choice, ColumnChooser, no_text_among
 from streamer.ingest.formats.containers import Items, listed, records_within, table_in, wrapped
 from streamer.ingest.formats.dates import DateReader
@@ -17,6 +18,7 @@ from streamer.ingest.formats.recognition import Decoded, platform_of
 from streamer.ingest.formats.records import ReadOptions, Row
 
 MOST_SHAPES = 1_000  # sets of field names whose readers are cached
+MOST_LAYOUTS = 20
 MOST_SAMPLES, LASTING_SAMPLE = 20, 20  # samples that are kept, and the records that one needs to outlast its batch
 Reader = Callable[[Record], Decoded]
 
@@ -27,6 +29,7 @@ class Readers:
     ) -> None:
         self._options, self._dates, self._parse, self._whole = options, dates, parse, whole
         self._by_names: dict[tuple[str, ...], Reader] = {}
+        self._layouts: dict[tuple[str, ...], Layout | None] = {}  # for the names that are read by their columns
         self._choosers: list[tuple[set[str], ColumnChooser]] = []
         self._neighbours: Sequence[Any] = ()
         self.changes = debezium.ChangeLog(topic, dates, parse, self._read_row)
@@ -36,6 +39,7 @@ class Readers:
     def forget(self) -> None:
         """The next records are of another table."""
         self._by_names.clear()
+        self._layouts.clear()
         self._choosers.clear()
 
     def look_among(self, neighbours: Sequence[Any]) -> None:
@@ -49,6 +53,14 @@ class Readers:
         if isinstance(record, list):
             return Items(record)
         raise BadRecordError("not a JSON object")
+
+    def layout_of(self, raw: Any) -> tuple[Layout | None, bool]:
+        """For records like this one, if such have been read; and whether they are in Kafka Connect's envelopes."""
+        record = self._parsed(raw)
+        is_envelope = isinstance(record, dict) and self._by_names.get(tuple(record)) == self._unwrap
+        if is_envelope := is_envelope and tuple(record) == CONNECT_NAMES:
+            record = record["payload"]
+        return self._layouts.get(tuple(record)) if isinstance(record, dict) else None, is_envelope
 
     def _reader_for(self, record: Record) -> Reader:
         is_json = not isinstance(record, Row)
@@ -66,7 +78,9 @@ class Readers:
         if is_json and (items := listed(record)) and self._is_document(record):
             return lambda _: items
         choice = self._choice(record)
-        return self._cached(record, self._column_reader(choice, record), choice.tool.name if choice.tool else "")
+        reader = self._cached(record, self._column_reader(choice, record), choice.tool.name if choice.tool else "")
+        self._layouts[tuple(record)] = Layout.of(choice, tuple(record)) if len(self._layouts) < MOST_LAYOUTS else None
+        return reader
 
     def _unwrap(self, record: Record) -> Decoded:
         if (inner := wrapped(record)) is None:  # under the same names, this one holds no other record

@@ -57,6 +57,10 @@ class GroupMember:
         self._subscribe(self._new_consumer())
 
     def _new_consumer(self) -> Any:
+        if self._cluster.uses_confluent:
+            from streamer.transport import confluent
+
+            return confluent.Consumer(self._cluster, group_id=self._group, **SETTINGS)
         return self._cluster.client(KafkaConsumer, group_id=self._group, **SETTINGS)
 
     def _subscribe(self, consumer: Any) -> None:

@@ -10,7 +10,7 @@ from streamer.ingest.formats import native
 from streamer.ingest.formats.dates import DateReader, settle_order
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.errors import BadRecordError
-from streamer.ingest.formats.records import ReadOptions, Records
+from streamer.ingest.formats.records import ReadOptions, Records, Row
 from streamer.model.events import Deletion, Erasure, Post, SourceBatch
 from streamer.model.limits import LARGEST_RECORD, LONGEST_TEXT
 from tests.support import CASES, iso, post
@@ -226,14 +226,34 @@ def mutated(value, rng):
     return [mutated(inner, rng) for inner in value] if isinstance(value, list) else value
 
 
-def test_the_shortcut_for_plain_posts_agrees_with_the_long_way():
-    rng, taken = random.Random(1), 0
-    for _ in range(1500):
-        raw = json.dumps(mutated(post("hello", author="ana", language="en"), rng))
-        if quick := native.read_plain([raw], "test"):
-            taken += 1
-            assert quick == decode(raw, "spoils the batch").posts
-    assert taken > 300
+SHAPES = {
+    "own": post("hello", author="ana", language="en"),
+    "wide": post("it is &amp; was fine", author="Ana B", stars=4, price=2.5, city="Oslo", paid=True),
+    "renamed": {"review_id": 7, "date": "2026-03-14 10:00:00", "body": "it is fine", "user": "ana", "code": "007"},
+}
+
+
+@pytest.mark.parametrize("kind", ["JSON", "Connect", "parsed", "table"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_reading_by_columns_agrees_with_reading_record_by_record(shape, kind, monkeypatch):
+    def raw(record):
+        if kind in ("parsed", "table"):
+            return Row({name: str(value) for name, value in record.items()}) if kind == "table" else record
+        return json.dumps({"schema": {}, "payload": record} if kind == "Connect" else record)
+
+    rng, usual, taken = random.Random(1), [raw(SHAPES[shape])] * 20, 0
+    quick, slow = Decoder("test", ReadOptions(), scope=""), Decoder("test", ReadOptions(), scope="")
+    monkeypatch.setattr(slow, "_read_by_columns", lambda _: None)
+    for decoder in (quick, slow):
+        decoder.decode(Records(usual, range(20)), SourceBatch())
+    for name in SHAPES[shape]:
+        for value in [*ODD_VALUES, *rng.sample(list(SHAPES[shape].values()), 2), " x", "NA", "12.0", "[deleted]"]:
+            records = Records([*usual, raw(SHAPES[shape] | {name: value})], range(21))
+            if posts := quick._read_by_columns(records):
+                slow.decode(records, batch := SourceBatch())
+                assert (posts, []) == (batch.posts, batch.rejects), (name, value)
+                taken += 1
+    assert taken > 10
 
 
 def test_damaged_records_of_every_format_are_stored_or_rejected(store, tmp_path):

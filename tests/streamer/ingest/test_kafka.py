@@ -12,7 +12,7 @@ from tests.support.servers import webhook
 from tests.support.topics import Topic, drain
 
 
-def test_a_file_gives_the_same_directly_and_through_the_broker(broker, new_store, tmp_path):
+def test_a_file_gives_the_same_directly_and_through_the_broker(broker, each_client, new_store, tmp_path):
     posts = feed(96, mood=step(80))[::-1]
     direct, brokered, url = new_store(), new_store(), f"kafka://{broker.address}/made-by-publish-{time.time_ns()}"
     direct.load(posts)
@@ -24,7 +24,7 @@ def test_a_file_gives_the_same_directly_and_through_the_broker(broker, new_store
     assert summary(direct)["alerts"]
 
 
-def test_bad_records_are_counted_with_their_offsets_and_the_stream_goes_on(broker, store):
+def test_bad_records_are_counted_with_their_offsets_and_the_stream_goes_on(broker, each_client, store):
     (topic := Topic(broker, 1)).send([post("before"), b"not JSON", None, {"text": "after, with no id or time"}])
     assert drain(store, topic.url) == ["after, with no id or time", "before"]
     assert [(reject.partition, reject.position) for reject in store.rejects()] == [
@@ -42,7 +42,7 @@ def test_a_topic_of_plain_text(broker, store):
     assert drain(store, topic.url) == ["42", "so good", "so good"]
 
 
-def test_the_store_and_not_the_group_knows_the_offsets(broker, new_store):
+def test_the_store_and_not_the_group_knows_the_offsets(broker, each_client, new_store):
     (topic := Topic(broker, 1)).send(feed(103, mood=step(100)))
     first, second, partition = new_store(), new_store(), TopicPartition(topic.name, 0)
     count = len(drain(first, topic.url, "--group", topic.name))
@@ -57,7 +57,7 @@ def test_the_store_and_not_the_group_knows_the_offsets(broker, new_store):
         assert (store.status().duplicates, len(store.alerts())) == (0, 1)
 
 
-def test_offsets_lost_to_retention_are_reported(broker, store):
+def test_offsets_lost_to_retention_are_reported(broker, each_client, store):
     (topic := Topic(broker, 1)).send([post("0")])
     drain(store, topic.url)
     topic.send(post(str(n)) for n in range(1, 10))
@@ -66,7 +66,7 @@ def test_offsets_lost_to_retention_are_reported(broker, store):
     assert (drain(store, topic.url), store.status().lost) == (["0", "8", "9"], 7)
 
 
-def test_a_topic_made_again_is_read_from_its_start(broker, store):
+def test_a_topic_made_again_is_read_from_its_start(broker, each_client, store):
     (topic := Topic(broker, 1)).send([post("a"), post("b")])
     drain(store, topic.url)
     with topic.admin() as admin:
@@ -86,14 +86,14 @@ def test_status_flags_a_partition_that_grows_and_is_not_fetched(store):
     assert store.status().problems == ["kafka://here posts/1: stalled"]
 
 
-def test_all_four_codecs_and_several_topics(broker, store):
+def test_all_four_codecs_and_several_topics(broker, each_client, store):
     topics, codecs = [Topic(broker), Topic(broker)], ["gzip", "lz4", "snappy", "zstd"]
     for number, codec in enumerate(codecs):
         topics[number % 2].send([post(codec, padding="a" * 2000)], compression_type=codec)
     assert drain(store, f"{topics[0].url},{topics[1].name}") == codecs
 
 
-def test_only_committed_transactions_are_read(broker, store):
+def test_only_committed_transactions_are_read(broker, each_client, store):
     topic = Topic(broker, 1)
     with topic.producer(transactional_id=topic.name) as producer:
         producer.init_transactions()
@@ -119,7 +119,7 @@ def test_a_steady_flow_of_transactions_is_stored_as_it_comes(broker, store):
         eventually(keeps_up)
 
 
-def test_starting_from_the_latest_or_a_time(broker, new_store):
+def test_starting_from_the_latest_or_a_time(broker, each_client, new_store):
     topic, now = Topic(broker, 1), int(time.time())
     with topic.producer() as producer:
         for hours in (3, 1):

@@ -71,7 +71,7 @@ def test_an_idle_consumer_is_left_alone(broker, store, scorer, monkeypatch, capl
     assert "rebuilt" not in caplog.text
 
 
-def test_a_partition_held_up_by_an_open_transaction_is_not_caught_up(broker, store, scorer, monkeypatch):
+def test_a_partition_held_up_by_an_open_transaction_is_not_caught_up(broker, each_client, store, scorer, monkeypatch):
     monkeypatch.setattr(kafka, "LONG_TRANSACTION_SECONDS", 1)
     monkeypatch.setattr(kafka, "REPORT_SECONDS", 0.5)
     with (topic := Topic(broker, 1)).producer(transactional_id=topic.name) as producer:
@@ -87,7 +87,7 @@ def test_a_partition_held_up_by_an_open_transaction_is_not_caught_up(broker, sto
     assert store.status().posts == 2
 
 
-def test_publish_splits_batches_and_passes_over_a_post_that_cannot_fit(broker, tmp_path):
+def test_publish_splits_batches_and_passes_over_a_post_that_cannot_fit(broker, each_client, tmp_path):
     topic, posts = Topic(broker, 1, configs={"max.message.bytes": "20000"}), feed(20)
     large = [post("for the broker", pad="a" * 50_000), post("for the client", pad="a" * 1_010_000)]
     totals = publish(write(tmp_path / "feed.jsonl", posts + large), topic.url, kafka={"compression.type": "none"})
@@ -95,7 +95,7 @@ def test_publish_splits_batches_and_passes_over_a_post_that_cannot_fit(broker, t
     assert [key.decode() for key, _ in topic.read()] == [one["id"] for one in posts]
 
 
-def test_inspecting_a_topic_joins_no_group(broker):
+def test_inspecting_a_topic_joins_no_group(broker, each_client):
     (topic := Topic(broker, 1)).send([{"id": 1, "body": "hello"}])
     with topic.admin() as admin:
         groups = admin.list_groups()

@@ -25,7 +25,7 @@ def tls(broker):
 
 
 @pytest.mark.parametrize("mechanism", ["TLS", "mutual TLS", "PLAIN", "SCRAM-SHA-256"])
-def test_secured_brokers(own_broker, store, monkeypatch, mechanism):
+def test_secured_brokers(own_broker, each_client, store, monkeypatch, mechanism):
     (topic := Topic(own_broker)).send([post("secure")])
     monkeypatch.setenv("MOODWATCH_KAFKA_PASSWORD", PASSWORD)
     if mechanism == "TLS":
@@ -67,10 +67,12 @@ def test_oauth_with_a_token_endpoint_a_file_or_a_token(own_broker, tmp_path, mon
         is_right = is_known and request.query == {"grant_type": "client_credentials"}
         return (200, {"access_token": token(), "expires_in": 600}) if is_right else (401, {"error": "invalid_client"})
 
-    def outcome(password, endpoint=""):
+    def outcome(password, endpoint="", client="kafka-python"):
         monkeypatch.setenv("MOODWATCH_KAFKA_PASSWORD", password)
         options = [*login(own_broker, "OAUTHBEARER"), "--kafka", f"sasl.oauthbearer.token.endpoint.url={endpoint}"]
-        done = spawn("inspect", f"kafka://{own_broker.login_address}/{topic.name}", *options)
+        done = spawn(
+            "inspect", f"kafka://{own_broker.login_address}/{topic.name}", *options, "--kafka", f"client={client}"
+        )
         return done.stdout + done.stderr
 
     (topic := Topic(own_broker)).send([post("secure")])
@@ -80,4 +82,5 @@ def test_oauth_with_a_token_endpoint_a_file_or_a_token(own_broker, tmp_path, mon
         assert "refused the client's id, secret or scope" in outcome("wrong", f"http://{address}/token")
     assert "secure" in outcome("", file.as_uri())
     assert "secure" in outcome(token())
+    assert "secure" in outcome(token(), client="confluent")
     assert "OAuth token" in outcome(token(life=-500))
