@@ -5,6 +5,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from msgspec import json
+
 from streamer import Monitor
 from tests.support import feed, step, summary, write
 from tests.support.broker import Broker
@@ -31,12 +33,19 @@ def main():
         for kind, (address, faults) in trials.items():
             with Monitor(address, create=True) as store:
                 store.address = address
-                with Fleet(Topic(broker, 6), store, broker, postgres, 3, args.seed) as fleet:
+                sink = Topic(broker, 3)
+                with Fleet(Topic(broker, 6), store, broker, postgres, 3, args.seed, ["--sink", sink.url]) as fleet:
                     fleet.suffer(COMMON + faults, posts)
+                store.run(sink=sink.url)
                 differences = [part for part, found in summary(store).items() if found != expected[part]]
+                sent = sink.read()
+                if dict(sent) != {post.id.encode(): json.encode(post) for post in store.posts()}:
+                    differences.append("sink")
                 print(
                     f"{kind}: {dict(Counter(COMMON + faults))}; "
-                    f"{len(posts):,} posts, {store.status().duplicates} duplicates, differences: "
+                    f"{len(posts):,} posts, {store.status().duplicates} duplicates, "
+                    f"{len(sent) - len(posts)} sent to the sink twice, "
+                    "differences: "
                     f"{differences or 'none'}",
                     flush=True,
                 )

@@ -12,8 +12,8 @@ from threading import Event
 import numpy as np
 
 from benchmarks import feeds
-from benchmarks.timing import command, heading, report
-from tests.support import COMMAND, background, iso, site
+from benchmarks.timing import command, cost, heading, report
+from tests.support import background, iso, site
 
 MILLION, DAYS_A_MILLION = 1_000_000, 3
 TIME_PAGE = """async (path) => {
@@ -40,19 +40,6 @@ def write_million(path, bodies, number):
         )
 
 
-def load(path, db):
-    """Seconds, and the peak of memory in MB."""
-    started, peak = time.perf_counter(), 0
-    with subprocess.Popen([*COMMAND, "run", path, "--db", db], stderr=subprocess.DEVNULL) as run:
-        while run.poll() is None:
-            lines = Path(f"/proc/{run.pid}/status").read_text().splitlines()
-            peak = max([peak, *(int(line.split()[1]) / 1024 for line in lines if line.startswith("VmHWM"))])
-            time.sleep(0.05)
-    assert run.returncode == 0
-    path.unlink()
-    return time.perf_counter() - started, peak
-
-
 def queries(db):
     for query in (
         ["mood", "--by", "hour"],
@@ -70,6 +57,7 @@ def dashboard(db, bodies):
     """From a click until the page shows, and until its last part has, while 2,000 posts a second come in."""
     pages = ["/", "/?range=30d", "/alerts", "/watches", "/posts", "/posts?query=WORD", "/trends?terms=WORD"]
     pages += ["/compare?queries=WORD;the", "/authors?query=WORD", "/themes?query=WORD", "/report?query=WORD"]
+    pages += ["/posts?query=WORD&sort=negative", "/author?name=uNUMBER", "/post?id=100000000000000000NUMBER"]
     words = ["warm", "love", "happy", "coffee", "sunday", "good"]
     with (
         site.serving(db) as url,
@@ -81,7 +69,11 @@ def dashboard(db, bodies):
         (page := browser.new_page(timezone_id="Europe/Paris")).goto(url)
         heading("Page", "Shown", "Whole")
         for path in pages:
-            _, *times = (page.evaluate(TIME_PAGE, path.replace("WORD", word)) for word in words)  # the first warms up
+            # The first visit warms up.
+            _, *times = (
+                page.evaluate(TIME_PAGE, path.replace("WORD", word).replace("NUMBER", str(number)))
+                for number, word in enumerate(words)
+            )
             report(f"`{path}`", *(f"{middle:,.0f} ms" for middle in np.median(times, axis=0)))
         stop.set()
 
@@ -108,7 +100,8 @@ def main():
         for millions in (range(1), range(1, 10), range(10, 19), range(19, 20)):
             for number in millions:
                 write_million(path, bodies, number)
-            took, peak = load(path, db)
+            took, peak = cost("run", path, "--db", db)
+            path.unlink()
             report(
                 f"Millions {millions.start + 1} to {millions.stop}",
                 f"{len(millions) * MILLION / took:,.0f} posts a second, {peak:.0f} MB at most",

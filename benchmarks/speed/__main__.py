@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import broker, files, queries, scoring
+from benchmarks.speed import broker, files, queries, scoring, shapes
 from benchmarks.timing import command
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
         scoring.training,
         files.runs,
         files.formats,
+        shapes.shapes,
         queries.queries,
         broker.backlog,
         broker.live,

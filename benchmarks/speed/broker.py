@@ -1,18 +1,16 @@
 """Through a real broker: a backlog, a trickle and a steady flow."""
 
 import json
-import os
 import time
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from kafka import KafkaConsumer
 
 from benchmarks import feeds
 from benchmarks.speed.peers import usual_pipeline
-from benchmarks.timing import command, heading, report, seconds, shown
+from benchmarks.timing import command, heading, processor_seconds, report, seconds, shown
 from streamer import Monitor
 from tests.support import DAY, background, eventually, feed, iso
 from tests.support.broker import Broker
@@ -85,9 +83,9 @@ def _live(data, db, topic, extra_watches):
             delay = np.percentile(_delays(monitor, topic, iter(texts), rate), 99)
             results[f"From produced to queryable at {rate:,} a second, 99th percentile"] = shown(delay)
         time.sleep(15)
-        before = _processor_seconds(run)
+        before = processor_seconds(run)
         time.sleep(60)  # detectors run once a minute
-        results["Idle, as a share of a core"] = f"{(_processor_seconds(run) - before) / 60:.1%}"
+        results["Idle, as a share of a core"] = f"{(processor_seconds(run) - before) / 60:.1%}"
     return results
 
 
@@ -108,7 +106,3 @@ def _delays(monitor, topic, texts, rate, duration=10):
                 time.sleep(0.002)
     assert time.time() - started < 1.2 * duration, "the producer could not keep up the rate"
     return delays
-
-
-def _processor_seconds(process):
-    return sum(map(int, Path(f"/proc/{process.pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import time
 from contextlib import closing
+from itertools import cycle
 
 from kafka.errors import KafkaError
 
@@ -16,9 +17,9 @@ SESSION_SECONDS = 3
 
 
 class Fleet:
-    """Runs that share a topic and a store."""
+    """Runs that share a topic and a store. They take turns at the two Kafka clients."""
 
-    def __init__(self, topic, store, broker, postgres, size, seed=1):
+    def __init__(self, topic, store, broker, postgres, size, seed=1, options=()):
         self.topic = topic
         self.store = store
         self.broker = broker
@@ -35,12 +36,14 @@ class Fleet:
             topic.url,
             "--db",
             store.address,
+            *options,
             *(part for one in settings for part in ("--kafka", one)),
         ]
+        self._clients = cycle(["kafka-python", "confluent"])
         self.runs = [self._start() for _ in range(size)]
 
     def _start(self):
-        return subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
+        return subprocess.Popen([*self._command, "--kafka", f"client={next(self._clients)}"], stderr=subprocess.DEVNULL)
 
     def __enter__(self):
         return self
