@@ -1,7 +1,9 @@
-"""The commands that end in a dashboard: demo and serve."""
+"""The commands for a first look: demo, sample and serve."""
 
+import logging
 import os
 import sys
+import time
 from pathlib import Path
 from threading import Event
 
@@ -11,6 +13,8 @@ from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.options import setting
 from streamer.cli.signals import stop_on_signals
+
+log = logging.getLogger(__name__)
 
 
 @click.command()
@@ -36,6 +40,19 @@ def demo(db: Path | None) -> None:
     if sys.stdout.isatty():
         stop_on_signals(Event())
         keep_serving(monitor)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def sample(file: Path) -> None:
+    """Write the tutorial's posts to a new CSV file: three weeks about a made-up bike-hire service, up to this hour.
+
+    \b
+    Example: moodwatch sample sample.csv
+    """
+    from streamer.ingest.sources.sample import write_sample
+
+    log.info("wrote %s made-up posts to %s", f"{write_sample(file, time.time()):,}", file)
 
 
 @click.command()
@@ -71,4 +88,4 @@ def serve(
     )
 
 
-COMMANDS = [demo, serve]
+COMMANDS = [demo, sample, serve]

@@ -114,15 +114,22 @@ def post_at(time: int, rng: random.Random, *, trouble: bool) -> Post:
     return Post(text, f"synthetic:{time}:{rng.getrandbits(32):08x}", time, f"synthetic{rng.randrange(5000)}")
 
 
+def arrivals(start: int, end: int, posts_a_day: Callable[[int], float]) -> Iterator[int]:
+    """Seeded times of posts, in order. Afternoons are three times as busy as nights."""
+    rng = np.random.default_rng(1)
+    for hour in range(start, end, HOUR):
+        expected = posts_a_day(hour) / 24 * (1 - 0.5 * cos(tau * (hour / DAY - 0.15)))
+        yield from sorted((hour + rng.integers(HOUR, size=rng.poisson(expected))).tolist())
+
+
 def history(end: int) -> Iterator[Post]:
-    rng, counts = random.Random(1), np.random.default_rng(1)
-    for hour in range(end - DAYS * DAY, end, HOUR):
+    def posts_a_day(hour: int) -> float:
         # The feed grows into its busy weeks gently, so that the growth is no surge.
-        daily = max(QUIET_POSTS, BUSY_POSTS * exp(min((hour - end) / DAY + BUSY_DAYS, 0) / 12))
-        for offset in sorted(
-            counts.integers(HOUR, size=counts.poisson(daily / 24 * (1 - 0.5 * cos(tau * (hour / DAY - 0.15))))).tolist()
-        ):
-            yield post_at(hour + offset, rng, trouble=hour >= end - TROUBLE_HOURS * HOUR)
+        return max(QUIET_POSTS, BUSY_POSTS * exp(min((hour - end) / DAY + BUSY_DAYS, 0) / 12))
+
+    rng = random.Random(1)
+    for time in arrivals(end - DAYS * DAY, end, posts_a_day):
+        yield post_at(time, rng, trouble=time >= end - TROUBLE_HOURS * HOUR)
 
 
 class LiveSource(PushedSource):
