@@ -17,6 +17,7 @@ from tests.support import CASES, ask, call, feed, write
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_OWN_TESTS = ("tutorial.md", "recipes.md")
 NEEDS_A_SERVER = re.compile("://|hf:|serve|--follow|demo")
 
 
@@ -24,6 +25,7 @@ def blocks(language):
     return [
         block
         for page in PAGES
+        if page.name not in WITH_OWN_TESTS
         for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     ]
 
@@ -33,14 +35,21 @@ def test_the_command_reference_is_up_to_date():
     assert all("Example: moodwatch" in context.get_help() for context in commands())
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 def test_links_between_pages_lead_somewhere():
     links = [
-        page.parent / target
-        for page in PAGES
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
+        (page.parent / name if name else page, anchor)
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
     ]
     assert len(links) > 10
-    assert [link for link in links if not link.exists()] == []
+    assert [
+        (file, anchor) for file, anchor in links if not file.exists() or (anchor and anchor not in anchors(file))
+    ] == []
 
 
 def test_the_architecture_page_names_files_that_exist():
@@ -65,9 +74,9 @@ def test_the_examples_run(tmp_path, monkeypatch):
     )
     write(Path("export.jsonl"), [{"post": {"body": "hello", "when": "2026-03-04"}}])
     shutil.copy(CASES / "exports/posts.xlsx", "reviews.xlsx")
-    flown = [post | {"airline": "United"} for post in feed(0.5, start=int(time.time()) - 3600)]
-    call("run", "feed.jsonl", write(Path("flights.jsonl"), flown))
-    for post in (corrected := ask("posts", "airline:United", "--limit", 40)):
+    call("sample", "sample.csv")
+    call("run", "feed.jsonl", "sample.csv")
+    for post in (corrected := ask("posts", "city:Corvale", "--limit", 40)):
         call("correct", post["id"], post["label"])
     lines = [
         line.replace(" ID ", f" {corrected[0]['id']} ")
@@ -79,7 +88,7 @@ def test_the_examples_run(tmp_path, monkeypatch):
         call(*shlex.split(line, comments=True)[1:], *["--help"] * bool(NEEDS_A_SERVER.search(line)))
     with closing(sqlite3.connect("moodwatch.db")) as db:
         answers = [db.execute(sql).fetchall() for block in blocks("sql") for sql in block.split(";")]
-    assert answers[0]
+    assert all(answers[:2])
     for block in blocks("python"):
         exec(block, {})
     assert len(lines) > 10
