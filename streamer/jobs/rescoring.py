@@ -1,8 +1,6 @@
 """Scores the stored posts again with other models."""
 
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -16,6 +14,7 @@ from streamer.ingest.batches import ratings_of
 from streamer.jobs.alerts import AlertJob
 from streamer.jobs.terms import TermJob
 from streamer.model.batch_size import batch_slices
+from streamer.model.overlap import map_ahead
 from streamer.queries.scorers import remember
 from streamer.scoring.scorer import Scorer
 from streamer.store import backlog, corrections, counters, models, posts, pruned, segments
@@ -23,8 +22,6 @@ from streamer.store.database import Database
 from streamer.store.posts import Rescored
 from streamer.store.segments import Segment, SegmentHeader
 from streamer.store.time_slices import periods_with_posts
-
-AHEAD = 2  # segments that are scored while one is written
 
 
 def rescore(db: Database, scorer: Scorer, on_progress: Callable[[int], None]) -> int:
@@ -34,17 +31,15 @@ def rescore(db: Database, scorer: Scorer, on_progress: Callable[[int], None]) ->
     So if this is cut short, alerts go on at once and take the seam for no shift.
     """
     done = changed = reached = 0
-    with db.job_lock("upkeep", wait=True), db.job_lock("alerts", wait=True), ThreadPoolExecutor(1) as analysis:
+    with db.job_lock("upkeep", wait=True), db.job_lock("alerts", wait=True):
         with db.writing():
             numbers, earlier_changes = (
                 [models.number_of(db, name) for name in scorer.model_names],
                 set(models.changes(db)),
             )
         headers = sorted(segments.headers(db), key=lambda header: header.first_time)
-        ahead = deque(analysis.submit(_scored, db, header, scorer, numbers) for header in headers[:AHEAD])
-        for header, following, later in zip_longest(headers, headers[1:], headers[AHEAD:]):
-            parts = ahead.popleft().result()
-            ahead.extend([analysis.submit(_scored, db, later, scorer, numbers)] if later else [])
+        scored = map_ahead(lambda header: _scored(db, header, scorer, numbers), headers)
+        for header, following, parts in zip_longest(headers, headers[1:], scored):
             with db.writing():
                 count, changes = _save(db, header, parts)
                 done, changed, reached = done + count, changed + changes, max(reached, header.last_time + MINUTE)

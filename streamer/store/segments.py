@@ -14,6 +14,7 @@ from analyzers.series.columns import ABSENT, IDENTITY, RATING
 from streamer.store import counters, fields
 from streamer.store.database import Database, Row
 
+MANY_KEYS = 400  # are in nearly every block, which one statement fetches sooner
 _BLOCK = "SELECT last_key, keys, counts, postings, names FROM postings WHERE segment = ?"
 
 
@@ -101,6 +102,8 @@ class Segment:
         return {}
 
     def index(self, key_ranges: list[tuple[int, int]]) -> Index:
+        if len(key_ranges) > MANY_KEYS:
+            return self.whole_index()
         blocks: dict[int, Row] = {}
         covered = -1  # the keys from the last range's up to this one are in hand
         for low, high in sorted(key_ranges):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,23 @@ from analyzers.search.query_set import QuerySet
 from analyzers.series.columns import HOUR, TALLY_BLOCK_SECONDS
 from analyzers.series.sums import moods_by_run
 from analyzers.series.voices import Counted, Matched, counted, tally
+from streamer.model.overlap import map_ahead
 from streamer.rows import EVERYTHING, Watch
 from streamer.store import counters, mood, segments, time_slices, watches
 from streamer.store.database import Database
 from streamer.watches.series import Series, query_of, series_of
 
-SLICE_HITS = 300_000  # posts in a slice, each counted once for each series that it matches
+SLICE_HITS = 450_000  # posts in a slice, each counted once for each series that it matches
 MOST_HITS_A_POST = 12  # with more, the series are counted a few at a time
 LEAST_HITS_A_POST = 0.25  # that is allowed for, since a rare word may have been common at another time
 REMEMBERED_POSTS = 4_000_000  # before a slice, for its copies and repeated authors; at 185 a second, a whole block
+
+
+class _Counts(NamedTuple):
+    seq: int  # the store's next number when they were taken
+    tallies: dict[tuple[str, str], Array]
+    hours: Array  # each is a series' number over the start of an hour
+    sums: Array
 
 
 class Tallier:
@@ -47,23 +56,29 @@ class Tallier:
         hits = max(self.hits_a_post(min(starts, default=0)).sum(), LEAST_HITS_A_POST)
         return time_slices.slices(self._db, starts, int(SLICE_HITS / hits))
 
-    def save(self, since: int, until: int) -> None:
-        """Replaces the series' tallies in a slice, and their watches' rollups."""
-        with (db := self._db).reading():
-            posts, seq = self.counted(since, until), counters.get(db, "next_seq")
-            keys, sums = self._hours(posts.matched, since)
+    def save(self, starts: Sequence[int]) -> None:
+        """Replaces the series' tallies, and their watches' rollups, from each start to the end of its block."""
+        db, names = self._db, np.array([one.watch.name for one in self._series], object)
+        spans = list(self.slices(starts))
+        for (since, until), found in zip(spans, map_ahead(self._count, spans), strict=True):
+            with db.writing():
+                counters.put(db, "tallied_seq", found.seq)
+                watches.save_tallies(db, found.tallies, since, until)
+                mood.clear_watch_hours(db, names[self._has_rollups], since - since % HOUR, until)
+                mood.save_watch_hours(db, names[found.hours >> 32].tolist(), found.hours % 2**32, found.sums)
+
+    def _count(self, span: tuple[int, int]) -> _Counts:
+        with self._db.reading():
+            posts, seq = self.counted(*span), counters.get(self._db, "next_seq")
+            hours, sums = self._hours(posts.matched, span[0])
         numbers, rows = tally(posts)
         each = np.split(rows, numbers.searchsorted(np.arange(1, len(self._series))))
-        tallies = {one.key: own for one, own in zip(self._series, each, strict=True) if one.measures}
-        names = np.array([one.watch.name for one in self._series], object)
-        with db.writing():
-            counters.put(db, "tallied_seq", seq)
-            watches.save_tallies(db, tallies, since, until)
-            mood.clear_watch_hours(db, names[self._has_rollups], since - since % HOUR, until)
-            mood.save_watch_hours(db, names[keys >> 32].tolist(), keys % 2**32, sums)
+        return _Counts(
+            seq, {one.key: own for one, own in zip(self._series, each, strict=True) if one.measures}, hours, sums
+        )
 
     def _hours(self, matched: Matched, since: int) -> tuple[Array, Array]:
-        """Each series' number over the start of an hour, and its sums. They include the first hour's earlier posts."""
+        """The hours and their sums, which include the posts of the first hour that came before the slice."""
 
         def summed(piece: Matched) -> tuple[Array, Array]:
             rows = np.flatnonzero(self._has_rollups[piece.series])
@@ -88,6 +103,4 @@ def tally_watches(db: Database, watched: Sequence[Watch], starts: Sequence[int])
     every += [Series(watch, "", query_of(watch), ()) for watch in watched if series_of(watch)[0].author]
     shares = Tallier(db, every).hits_a_post(starts[0])
     for _, batch in groupby(zip(shares.cumsum() // MOST_HITS_A_POST, every, strict=True), lambda pair: pair[0]):
-        tallier = Tallier(db, [series for _, series in batch])
-        for since, until in tallier.slices(starts):
-            tallier.save(since, until)
+        Tallier(db, [series for _, series in batch]).save(starts)
