@@ -139,18 +139,15 @@ def _candidates(batch: Batch, texts: list[str], *, deep: bool) -> Iterator[tuple
                 numbers[end] if end < len(words) else sentence.span.stop,
             )
             for noun in filter(nouns.__contains__, clause):
-                term = " ".join(
-                    [
-                        *words[nouns[noun] : noun],
-                        words[noun] if sentence.tags[noun] != "NNS" else lemma(words[noun], "NNS"),
-                    ]
-                )
+                start = nouns[noun] - (words[nouns[noun] - 1 : nouns[noun]] == ["$"])  # a ticker keeps its sign
+                is_plural = sentence.tags[noun] == "NNS" and "$" not in words[start:noun]
+                term = " ".join([*words[start:noun], lemma(words[noun], "NNS") if is_plural else words[noun]])
                 said = [
                     "not " * (rules[numbers[word]] & NEGATED) + words[word] for word in opinions[noun] if word != noun
                 ]
                 score = float(np.tanh(sum(valences[word] for word in opinions[noun]) / 2))
                 yield (
-                    Aspect(sentence.post, numbers[nouns[noun]], numbers[noun], term, score, said),
+                    Aspect(sentence.post, numbers[start], numbers[noun], term.replace("$ ", "$"), score, said),
                     tokens,
                     sentence.span,
                 )

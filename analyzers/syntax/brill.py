@@ -7,6 +7,7 @@ import numpy as np
 
 from analyzers.arrays import Array, ranges
 from analyzers.compiled import kernel
+from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import EMOJI, Batch
 
 REACH = 3
@@ -24,7 +25,7 @@ def layers_of(batch: Batch) -> tuple[Array, Array, Array]:
     layers, ends = np.full((4, places.max(initial=0) + REACH + 1), OUTSIDE, np.int32), batch.tokens.end[numbers]
     layers[:, places] = (
         batch.annotations.tag[numbers],
-        batch.tokens.word[numbers],
+        word_model().keys[batch.tokens.word[numbers]] & 0x7FFFFFFF,  # not its row, which a new word list would move
         batch.tokens.casing[numbers],
         (folded[ends - 2] & 0x7FFF) << 16 | folded[ends - 1] & 0xFFFF,
     )

@@ -7,7 +7,7 @@ import click
 
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
-from streamer.cli.output import show
+from streamer.cli.output import counted, show
 from streamer.cli.progress import progress
 
 log = logging.getLogger(__name__)
@@ -51,7 +51,7 @@ def rescore(model: tuple[str, ...], lexicon: str | None, db: str) -> None:
         raise MoodwatchError(
             "stopped early; alerts may be paused until `moodwatch rescore` has run to its end"
         ) from None
-    log.info("rescored %s posts", f"{done:,}")
+    log.info("rescored %s", counted(done, "post"))
 
 
 @click.command()

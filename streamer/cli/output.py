@@ -115,3 +115,7 @@ def sparkline(values: Sequence[float | None], width: int = 70) -> str:
     return "".join(
         " " if mean is None else BARS[round((mean - low) / ((high - low) or 1) * (len(BARS) - 1))] for mean in means
     )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

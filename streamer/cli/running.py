@@ -10,7 +10,7 @@ import click
 from analyzers.errors import MoodwatchError
 from streamer.cli import options
 from streamer.cli.options import setting
-from streamer.cli.output import cell, show, table
+from streamer.cli.output import cell, counted, show, table
 from streamer.cli.progress import progress
 from streamer.cli.signals import stop_on_signals
 
@@ -82,7 +82,7 @@ def _note_overrides(stored: "list[Watch]", given: "list[Watch]", queries: dict[s
 def _report(totals: "Totals", seconds: float) -> None:
     extras = f"; {totals.known:,} were duplicates, deleted or of pruned days" if totals.known else ""
     extras += f"; {totals.rejected:,} rejected, see `moodwatch rejects`" if totals.rejected else ""
-    log.info("stored %s new posts in %.1f s%s", f"{totals.posts:,}", seconds, extras)
+    log.info("stored %s in %.1f s%s", counted(totals.posts, "new post"), seconds, extras)
 
 
 def _print_inspections(rows: "list[Inspection]") -> None:
@@ -259,7 +259,7 @@ def publish(source: str, topic: str, partitions: int | None, **given: Any) -> No
     if totals.rejected and not totals.posts:
         raise MoodwatchError("every record was rejected")
     unread = f"; {totals.rejected:,} records could not be read" if totals.rejected else ""
-    log.info("published %s posts%s", f"{totals.posts:,}", unread)
+    log.info("published %s%s", counted(totals.posts, "post"), unread)
 
 
 @click.command()

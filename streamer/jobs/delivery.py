@@ -58,6 +58,7 @@ class DeliveryJob(Job):
                 raise SendError(message.problem or "too old to send", Fault.PERMANENT)
             send(self._destination, notice)
             outcome = message._replace(state=outbox.SENT, problem="")
+            log.info("sent to %s: alert %s, %s", message.target, message.alert, message.event)
         except SendError as error:
             log.warning("alert %s did not reach %s: %s", message.alert, message.target, error)
             pause = min(2 ** min(message.attempts, 12) * random.uniform(0.4, 0.6), LONGEST_PAUSE)

@@ -71,11 +71,11 @@ class ReportJob(Job):
 
     def _send(self, window: Window) -> None:
         db, schedule = self._db, self._schedule
-        with db.reading():
-            made = report(db, schedule.query, window, schedule.tz)
+        made = report(db, schedule.query, window, schedule.tz)
         message_id = f"msg_{counters.get(db, 'store'):x}_report_{zlib.crc32(schedule.name.encode()):x}_{window.until}"
         try:
             send(self._destination, ReportNotice(message_id, made, self._link))
+            log.info("sent to %s: the report %s", schedule.target, schedule.name)
         except SendError as error:
             if error.fault is not Fault.PERMANENT:
                 self._refusal = time.time() + error.wait, error

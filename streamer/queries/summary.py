@@ -10,6 +10,7 @@ from streamer.rows import Comparison, Report
 from streamer.watches.describe import change
 
 SMALLEST_GROWTH, LEAST_SURPRISE = 0.1, 2  # of a count, and in standard errors
+THEME_SURPRISE = 3  # more, since the fastest of several is picked
 FEWEST_POSTS = 20  # of a day, a theme or a watch, for it to be singled out
 
 
@@ -44,12 +45,12 @@ def _overall(whole: Comparison) -> str:
     return f"{counted}. {among}{shares}, for a mood of {whole.mean:+z.2f}."
 
 
-def _has_grown(posts: int, growth: float | None) -> bool:
+def _has_grown(posts: int, growth: float | None, surprise: float = LEAST_SURPRISE) -> bool:
     """Or shrunk."""
     if growth is None or growth == -1:
         return growth is not None
     before = posts / (1 + growth)
-    return abs(growth) >= SMALLEST_GROWTH and abs(posts - before) > LEAST_SURPRISE * sqrt(posts + before)
+    return abs(growth) >= SMALLEST_GROWTH and abs(posts - before) > surprise * sqrt(posts + before)
 
 
 def _grown(growth: float) -> str:
@@ -98,7 +99,9 @@ def _themes(report: Report) -> str:
     if worst is not largest and (worst.mean or 0) < -SMALLEST_SHIFT:
         sentences.append(f"The most negative was “{worst.theme}” ({worst.mean:+z.2f}).")
     if grown := [
-        theme for theme in solid if _has_grown(theme.posts, theme.posts_change) and (theme.posts_change or 0) > 0
+        theme
+        for theme in solid
+        if _has_grown(theme.posts, theme.posts_change, THEME_SURPRISE) and (theme.posts_change or 0) > 0
     ]:
         fastest = max(grown, key=lambda theme: theme.posts_change or 0)
         sentences.append(f"Posts about “{fastest.theme}” {_grown(fastest.posts_change or 0)}.")

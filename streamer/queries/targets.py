@@ -108,15 +108,18 @@ def target_shifts(
             np.sign([aspect.score for aspect in aspects]) / max(len(texts), 1)
             for aspects, texts in ((old.get(term, []), old_texts), (found, new_texts))
         ]
-        surprise = abs(sides[1].sum() - sides[0].sum()) / np.sqrt(sum((side**2).sum() for side in sides))
-        if surprise >= LEAST_SURPRISE and term.lstrip("@") not in own_words and term not in names:
+        # A few posts that happen to lack a common target would look sure by their own spread, so it is pooled too.
+        sizes = max(len(old_texts), 1), max(len(new_texts), 1)
+        pooled = sum(map(len, sides)) / sum(sizes) * (1 / sizes[0] + 1 / sizes[1])
+        surprise = abs(sides[1].sum() - sides[0].sum()) / np.sqrt(max(sum((side**2).sum() for side in sides), pooled))
+        if surprise >= LEAST_SURPRISE and term.lstrip("@$") not in own_words and term not in names:
             shifts.append(
                 (-surprise, term, rows.TargetShift(term, *(round(100 * float(side.sum()), 1) for side in sides)))
             )
     toward = [
         aspect.score
         for term, found in new.items()
-        if (term == names[0] if names else own_words & {word.lstrip("@") for word in term.split()})
+        if (term == names[0] if names else own_words & {word.lstrip("@$") for word in term.split()})
         for aspect in found
     ]
     return [shift for *_, shift in sorted(shifts)[:MOST_SHIFTS]], round(float(np.mean(toward)), 3) if toward else None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from msgspec import json, structs
 
+from streamer.model.zones import zone_of
 from streamer.rows import Alert, Report
 from streamer.sinks.reports import rendered, span_in_words
 from streamer.sinks.safety import printable
@@ -130,7 +131,7 @@ def email_message(notice: Message, sender: str, recipients: list[str]) -> EmailM
     message["Date"], message["Message-ID"] = formatdate(), f"<{notice.id}@moodwatch.invalid>"
     message.set_content(f"{_text(notice)}\n{notice.link}".strip())
     if isinstance(notice, ReportNotice):  # attached, since mail readers drop a page's chart
-        name = f"report-{notice.report.until:%Y-%m-%d}.html"
+        name = f"report-{notice.report.since.astimezone(zone_of(notice.report.tz)):%Y-%m-%d}.html"
         message.add_attachment(rendered(notice.report, "html"), subtype="html", filename=name)
     return message
 
