@@ -6,7 +6,7 @@ Only records and the group go through them. Questions about topics and offsets s
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from types import SimpleNamespace
 from typing import Any
@@ -43,6 +43,8 @@ _PRODUCER = {
     "enable.idempotence": True,
     "delivery.report.only.error": True,
 }
+
+log = logging.getLogger(__name__)
 
 
 def _client(kind: Any, cluster: Cluster, like: Any, defaults: Mapping[str, Any], own: Mapping[str, Any]) -> Any:
@@ -129,8 +131,9 @@ class Consumer:
         return self._positions.get(partition)
 
     def highwater(self, partition: TopicPartition) -> int:
-        with _errors():
+        with suppress(confluent.KafkaException):  # the partition may have just gone
             return int(self._consumer.get_watermark_offsets(_own(partition), cached=True)[1])
+        return 0
 
     def poll(self, timeout_ms: int) -> dict[TopicPartition, list[Message]]:
         with _errors():
@@ -141,17 +144,25 @@ class Consumer:
             first = self._consumer.poll(timeout_ms / 1000)
             found = [] if first is None else [first, *self._consumer.consume(self._most_records, 0)]
         fetched: dict[TopicPartition, list[Message]] = {}
-        for (topic, number, error), run in groupby(found, lambda one: (one.topic(), one.partition(), one.error())):
-            if (partition := TopicPartition(topic, number)) not in self._positions:
-                continue
-            if not error:
+        for (topic, number, is_record), run in groupby(
+            found, lambda one: (one.topic(), one.partition(), one.error() is None)
+        ):
+            partition = TopicPartition(topic, number)
+            if not is_record:
+                for notice in run:
+                    self._note(partition, notice)
+            elif partition in self._positions:
                 fetched.setdefault(partition, []).extend(
                     [Message(one.value(), one.key(), one.offset(), one.timestamp()[1], len(one), one) for one in run]
                 )
                 self._positions[partition] = fetched[partition][-1].offset + 1
-            elif error.code() == confluent.KafkaError._PARTITION_EOF:
-                self._positions[partition] = list(run)[-1].offset()
         return fetched
+
+    def _note(self, partition: TopicPartition, notice: Any) -> None:
+        if notice.error().code() != confluent.KafkaError._PARTITION_EOF:
+            log.warning("confluent-kafka: %s", notice.error().str())  # it retries, and a stall has it rebuilt
+        elif partition in self._positions and notice.offset() is not None:
+            self._positions[partition] = notice.offset()
 
     def commit(self, offsets: Mapping[TopicPartition, Any], timeout_ms: int = 0) -> None:
         """Closing waits for it."""

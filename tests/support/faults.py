@@ -8,6 +8,8 @@ import subprocess
 import time
 from contextlib import closing
 from itertools import cycle
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from kafka.errors import KafkaError
 
@@ -40,10 +42,19 @@ class Fleet:
             *(part for one in settings for part in ("--kafka", one)),
         ]
         self._clients = cycle(["kafka-python", "confluent"])
+        self._logs = TemporaryDirectory()
         self.runs = [self._start() for _ in range(size)]
 
     def _start(self):
-        return subprocess.Popen([*self._command, "--kafka", f"client={next(self._clients)}"], stderr=subprocess.DEVNULL)
+        path = Path(self._logs.name) / str(time.time_ns())
+        with path.open("w") as log:
+            run = subprocess.Popen([*self._command, "--kafka", f"client={next(self._clients)}"], stderr=log)
+        run.log = path.read_text
+        return run
+
+    def _wait_until_reading(self):
+        """A run that cannot reach its broker or store as it starts rightly ends with an error."""
+        eventually(lambda: all("reading" in run.log() for run in self.runs), 120)
 
     def __enter__(self):
         return self
@@ -52,12 +63,13 @@ class Fleet:
         for run in self.runs:
             run.kill()
             run.wait()
+        self._logs.cleanup()
 
     def kill(self, feed, sent=signal.SIGKILL):
         feed()
         time.sleep(self.rng.uniform(0, 1.5))
         number = self.rng.randrange(len(self.runs))
-        assert self.runs[number].poll() is None, "the worker had ended by itself"
+        assert self.runs[number].poll() is None, f"the worker had ended by itself: {self.runs[number].log()}"
         self.runs[number].send_signal(sent)
         self.runs[number].wait()
         self.runs[number] = self._start()
@@ -124,9 +136,11 @@ class Fleet:
         feed()
         eventually(lambda: self.store.status().posts == size and len(self.store.status().partitions) > 1)
         for fault in faults:
+            if fault != "kill":
+                self._wait_until_reading()
             getattr(self, fault)(feed)
         self.topic.send(post for piece in pieces for post in piece)
         eventually(lambda: self.store.status().posts == len(posts), 120)
-        assert all(run.poll() is None for run in self.runs), "a worker gave up"
+        assert all(run.poll() is None for run in self.runs), "".join(run.log() for run in self.runs if run.poll())
         self.__exit__()
         self.store.run()

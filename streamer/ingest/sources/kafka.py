@@ -214,7 +214,7 @@ class KafkaSource(Source):
         decoder.decode(records, batch)
         cursor.fingerprint = f"{cursor.fingerprint.partition(' ')[0]} {lead}"
         # The client's own position is past any transaction marker that follows the records.
-        position = max(self._consumer.position(partition, TIMEOUT_MS) or 0, records.positions[-1] + 1)
+        position = max(self._member.position(partition), records.positions[-1] + 1)
         cursor.behind = (self._consumer.highwater(partition) or 0) > position
         note_progress(cursor, batch.posts.created_at[first:])
         self._move(batch, partition, cursor, position)
@@ -288,7 +288,7 @@ class KafkaSource(Source):
             self._consumer.seek(partition, 0)
             return 0
         # The client steps over transaction markers and expired offsets without returning anything.
-        position: int = self._consumer.position(partition, TIMEOUT_MS) or cursor.position
+        position = self._member.position(partition) or cursor.position
         if position > cursor.position:
             batch.lost += self._lost(partition, cursor.position)
         return position

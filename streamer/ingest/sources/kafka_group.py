@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
-from kafka.errors import KafkaError
+from kafka.errors import KafkaConnectionError, KafkaError
 
 from streamer.model.limits import BATCH_BYTES
 from streamer.transport.kafka import OFFSET_ERRORS, TIMEOUT_MS, Cluster
@@ -94,13 +94,23 @@ class GroupMember:
     def poll(self, timeout_ms: int) -> dict[TopicPartition, list[Any]]:
         """Only time spent here counts toward a stall, since a slow store holds up the caller."""
         started = time.monotonic()
-        fetched: dict[TopicPartition, list[Any]] = self.consumer.poll(timeout_ms=timeout_ms)
+        try:
+            fetched: dict[TopicPartition, list[Any]] = self.consumer.poll(timeout_ms=timeout_ms)
+        except KafkaConnectionError:  # the broker has just gone away, which the source reports
+            fetched = {}
+            time.sleep(timeout_ms / 1000)
         seconds, generation = time.monotonic() - started, self.consumer.group_metadata().generation_id
         self._joining_seconds = self._joining_seconds + seconds if 0 < generation != self._generation else 0
         self._idle_seconds += seconds
         if fetched:
             self.note_progress()
         return fetched
+
+    def position(self, partition: TopicPartition) -> int:
+        """Zero if the client cannot tell."""
+        with suppress(KafkaConnectionError):
+            return self.consumer.position(partition, TIMEOUT_MS) or 0
+        return 0
 
     def note_progress(self) -> None:
         """Also for when there is nothing to fetch."""

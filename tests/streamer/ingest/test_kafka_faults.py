@@ -4,6 +4,7 @@ import time
 import pytest
 from kafka import KafkaConsumer
 from kafka.coordinator.base import BaseCoordinator
+from kafka.errors import KafkaConnectionError
 
 from streamer import Monitor, inspect, publish
 from streamer.ingest.sources import kafka, kafka_group
@@ -59,6 +60,19 @@ def test_a_consumer_that_makes_no_progress_is_rebuilt_and_shows_in_status(broker
         assert "made no progress, and was rebuilt" in eventually(lambda: store.status().problems)[0]
         is_healthy = True
         eventually(lambda: (store.status().posts, store.status().problems) == (1, []))
+
+
+def test_a_refused_connection_in_a_poll_does_not_end_the_run(broker, store, scorer, monkeypatch):
+    poll, refusals = KafkaConsumer.poll, [KafkaConnectionError("ECONNREFUSED")]
+
+    def refusing_once(consumer, **options):
+        if refusals:
+            raise refusals.pop()
+        return poll(consumer, **options)
+
+    monkeypatch.setattr(KafkaConsumer, "poll", refusing_once)
+    (topic := Topic(broker, 1)).send([post("after the outage")])
+    assert store.run(topic.url, scorer=scorer).posts == 1
 
 
 def test_an_idle_consumer_is_left_alone(broker, store, scorer, monkeypatch, caplog):
