@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 
 import numpy as np
+from msgspec import structs
 
 from analyzers.arrays import Array, is_among
 from analyzers.search.fields import keys_by_post
@@ -14,7 +15,7 @@ from analyzers.series.columns import IDENTITY
 from analyzers.text.characters import composed
 from analyzers.text.tokenizer import fold
 from streamer.model.events import AUTHOR_ID, REPOSTED_AUTHOR
-from streamer.store import alerts, deletions, fields, posts, rejects, segments, terms
+from streamer.store import alerts, deletions, fields, posts, pruned, rejects, segments, terms
 from streamer.store.alerts import Reasons
 from streamer.store.database import Database
 from streamer.store.posts import StoredPost
@@ -88,14 +89,19 @@ def _unescaped(record: str) -> str:
 
 
 def _erase_words(db: Database, words: str) -> None:
-    """Phrases and alerts may quote the erased texts. Such alerts get their reasons anew when they are read."""
+    """Phrases and alerts may quote the erased texts. Such an alert is explained anew, unless its posts are pruned."""
 
     def is_gone(term: str) -> bool:
         return term in words and not sample(db, Phrases.of(term), 1).posts
 
     terms.save_phrases(db, [phrase for phrase in terms.phrases(db) if not is_gone(phrase.term)])
+    horizon = pruned.horizon(db)
     for alert in alerts.listed(db):
-        quoted = [*(one.term for one in alert.reasons.drivers), *(one.term for one in alert.reasons.targets)]
-        quoted += [term for theme in alert.reasons.themes for term in theme.split(", ")]
-        if any(map(is_gone, quoted)):
-            alerts.save(db, alert._replace(reasons=Reasons(posts=alert.reasons.posts)))
+        kept = structs.replace(
+            reasons := alert.reasons,
+            drivers=[one for one in reasons.drivers if not is_gone(one.term)],
+            targets=[one for one in reasons.targets if not is_gone(one.term)],
+            themes=[theme for theme in reasons.themes if not any(map(is_gone, theme.split(", ")))],
+        )
+        if kept != reasons:
+            alerts.save(db, alert._replace(reasons=kept if alert.started_at < horizon else Reasons(posts=kept.posts)))

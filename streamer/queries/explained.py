@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
+
+from msgspec import structs
 
 from analyzers.errors import MoodwatchError
 from analyzers.series.columns import HOUR
 from streamer.store import alerts, counters, deletions, pruned, watches
 from streamer.store.alerts import StoredAlert
-from streamer.store.database import Database
+from streamer.store.database import Database, TooSlowError
 
 SHARPENING_SECONDS = HOUR  # the posts of this long after its detection sharpen an alert's terms and examples
 NOTICEABLE_ALERTS = 50
@@ -29,7 +30,7 @@ def unexplained(db: Database, some: Sequence[StoredAlert]) -> dict[str, int]:
 
 
 def explained(db: Database, some: Sequence[StoredAlert]) -> list[StoredAlert]:
-    """It writes to the store, so call it outside `db.reading()`."""
+    """Within `db.reading()` their reasons are not kept, so call it outside."""
     if not (due := unexplained(db, some)):
         return list(some)
     from streamer.queries.reasons import explain  # these load numba, which listing alerts can do without
@@ -41,13 +42,28 @@ def explained(db: Database, some: Sequence[StoredAlert]) -> list[StoredAlert]:
     series = {one.key: one for watch in watches.listed(db) if watch.name in names for one in series_of(watch)}
 
     def with_reasons(alert: StoredAlert) -> StoredAlert:
-        if alert.id not in due or alert.series[:2] not in series:
+        if alert.id not in due:
             return alert
-        erased = deletions.count_erased(db)
-        alert = alert._replace(reasons=explain(db, series[alert.series[:2]], alert, due[alert.id]))
-        with suppress(MoodwatchError), db.writing():  # a reader may have no right to write
-            if deletions.count_erased(db) == erased:  # or the reasons might bring erased words back
-                alerts.save_reasons(db, alert)
+        erased, until = deletions.count_erased(db), due[alert.id]
+        if own := series.get(alert.series[:2]):
+            alert = alert._replace(reasons=explain(db, own, alert, until))
+        else:  # its watch no longer names this author
+            alert = alert._replace(reasons=structs.replace(alert.reasons, until=until))
+        _keep(db, alert, erased)
         return alert
 
     return list(map(with_reasons, some))
+
+
+def _keep(db: Database, alert: StoredAlert, erased: int) -> None:
+    """If that can be done. A reader may have no right to write, and a snapshot must not hold up the run."""
+    if db.in_transaction:
+        return
+    try:
+        with db.writing():
+            if deletions.count_erased(db) == erased:  # or the reasons might bring erased words back
+                alerts.save_reasons(db, alert)
+    except TooSlowError:
+        raise
+    except (MoodwatchError, OSError) as error:
+        log.debug("the reasons of alert %s were not saved: %s", alert.id, error)

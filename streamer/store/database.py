@@ -62,6 +62,11 @@ class Database(ABC):
         finally:
             self._local.deadline = inf
 
+    @property
+    @abstractmethod
+    def in_transaction(self) -> bool:
+        """Whether this thread is within `reading` or `writing`."""
+
     @abstractmethod
     def _connect(self) -> Any: ...
 

@@ -115,7 +115,7 @@ class Postgres(Database):
         try:
             with self.connection.cursor(binary=True) as cursor:
                 yield cursor
-        except psycopg.errors.InsufficientPrivilege as error:
+        except (psycopg.errors.InsufficientPrivilege, psycopg.errors.ReadOnlySqlTransaction) as error:
             raise MoodwatchError(f"{self.name}: {error.diag.message_primary}") from None
         except (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout) as error:
             raise StoreUnavailableError(f"{self.name}: {str(error).splitlines()[0]}") from None
@@ -176,6 +176,11 @@ class Postgres(Database):
         self.execute("RELEASE SAVEPOINT copying")  # each one that stays holds a lock
         return count
 
+    @property
+    def in_transaction(self) -> bool:
+        with self._cursor() as cursor:
+            return bool(cursor.connection.info.transaction_status == psycopg.pq.TransactionStatus.INTRANS)
+
     def writing(self) -> AbstractContextManager[None]:
         limit = f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_WRITER_SECONDS}s'"
         return self._transaction("BEGIN", limit, f"SELECT pg_advisory_xact_lock({_lock('writing')})")
@@ -185,9 +190,7 @@ class Postgres(Database):
 
     @contextmanager
     def _transaction(self, *opening: str) -> Iterator[None]:
-        with self._cursor() as cursor:
-            is_nested = cursor.connection.info.transaction_status == psycopg.pq.TransactionStatus.INTRANS
-        if is_nested:
+        if self.in_transaction:
             yield
             return
         try:

@@ -56,6 +56,10 @@ class SQLite(Database):
             connection.executescript(_PRAGMAS)
         return connection
 
+    @property
+    def in_transaction(self) -> bool:
+        return bool(self.connection.in_transaction)
+
     def _bring_up_to_date(self, *, create: bool) -> None:
         with self.reading():
             is_ours = self.value("PRAGMA application_id") == APPLICATION_ID
@@ -180,7 +184,7 @@ class SQLite(Database):
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        if self.connection.in_transaction:
+        if self.in_transaction:
             yield
             return
         connection = self.connection

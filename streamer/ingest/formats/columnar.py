@@ -59,7 +59,9 @@ class Layout:
         is_simple = len(set(roles.values())) == len(choice.paths) and set(_NEEDED) <= roles.keys() <= _TYPES.keys()
         if not is_simple or choice.tool or choice.whole_text:
             return None
-        return cls(roles, [name for name in names if name not in roles.values()])
+        with suppress(ValueError):  # msgspec takes no name with a quote or a backslash
+            return cls(roles, [name for name in names if name not in roles.values()])
+        return None
 
     def read(
         self, values: Sequence[Any], source: str, dates: DateReader, fields: FieldChooser, *, in_envelopes: bool = False

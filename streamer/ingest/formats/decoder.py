@@ -82,7 +82,7 @@ class Decoder:
             self._log_choice(self.readers.choices[0])
 
     def _read_by_columns(self, records: Records) -> Posts | None:
-        has_key_objects = records.keys and (records.keys[0] or b"")[:1] in (b"{", b"\0", b"\1")
+        has_key_objects = any(key[0] in b"{\0\1" for key in records.keys or () if key)
         if not records.values or has_key_objects or self._options.plain_text or self._whole:
             return None
         reading = records.values, self.address, self._dates, self._choose_fields

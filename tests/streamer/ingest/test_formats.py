@@ -256,6 +256,10 @@ def test_reading_by_columns_agrees_with_reading_record_by_record(shape, kind, mo
     assert taken > 10
 
 
+def test_a_column_may_have_a_quote_in_its_name():
+    assert len(decode(*(post(f"fine {n}") | {'How "likely"?': n} for n in range(50))).posts) == 50
+
+
 def test_damaged_records_of_every_format_are_stored_or_rejected(store, tmp_path):
     names = ("bluesky_v1", "bluesky_v2", "connect", "mastodon", "x_v1", "x_v2", "epoch_ms")
     samples = [
