@@ -3,6 +3,7 @@
 import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from streamer.ingest.formats.errors import BadRecordError
@@ -35,6 +36,11 @@ class _Lines:
     def __iter__(self) -> "_Lines":
         return self
 
+    def next_block(self) -> list[str]:
+        """Its lines are then waiting."""
+        self.waiting.extend(block := next(self._blocks, []))
+        return block
+
     def __next__(self) -> str:
         while not self.waiting:
             self.waiting.extend(next(self._blocks))
@@ -48,6 +54,14 @@ def table_records(blocks: Iterable[list[str]], header: Header) -> Iterator[Recor
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     rows, positions, number = list[Row | BadRecordError](), list[int](), 1
     while True:
+        if (
+            number > header.first_line
+            and not lines.waiting
+            and (regular := _regular_rows(lines.next_block(), names, header))
+        ):
+            lines.waiting.clear()
+            yield Records(regular, range(number, number := number + len(regular)))
+            continue
         try:
             row = [next(lines)] if number <= header.first_line else next(reader, None)
         except StopIteration:
@@ -67,6 +81,19 @@ def table_records(blocks: Iterable[list[str]], header: Header) -> Iterator[Recor
             yield Records(rows, positions)
             rows, positions = [], []
     yield Records(rows, positions)
+
+
+def _regular_rows(block: list[str], names: list[str], header: Header) -> list[Row]:
+    """The quick way, if each line is one whole row of data. Otherwise none."""
+    try:
+        rows = list(csv.reader(block, delimiter=header.separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return []
+    if len(rows) != len(block) or set(map(len, rows)) != {len(names)}:
+        return []
+    firsts = [row[0] for row in rows]
+    is_data = all(map(str.strip, firsts)) and header.names[0] not in firsts
+    return list(map(Row, map(zip, repeat(names), rows))) if is_data else []
 
 
 def distinct(names: list[str]) -> list[str]:

@@ -11,6 +11,7 @@ from streamer.ingest.formats.dates import DateReader, settle_order
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.errors import BadRecordError
 from streamer.ingest.formats.records import ReadOptions, Records, Row
+from streamer.ingest.framing.tables import Header, table_records
 from streamer.model.events import Deletion, Erasure, Post, SourceBatch
 from streamer.model.limits import LARGEST_RECORD, LONGEST_TEXT
 from tests.support import CASES, iso, post
@@ -389,3 +390,15 @@ def test_what_reddit_leaves_of_a_removed_post_is_a_deletion(fields):
 )
 def test_a_platforms_post_has_its_link_and_useful_fields(record, url, fields):
     assert [(one.url, one.fields) for one in decode(record).posts] == [(url, fields)]
+
+
+def test_a_table_gives_the_same_rows_however_it_is_cut_into_blocks():
+    def read(blocks):
+        found = list(table_records(blocks, Header(1, ",", ["id", "text"])))
+        return [(at, repr(row)) for block in found for at, row in zip(block.positions, block.values, strict=True)]
+
+    rng, odd = random.Random(1), ['7,"two', 'lines"', "", "id,text", '8,a "b', ",x", "9,a,b", '5,"a, ""b"""']
+    for _ in range(200):
+        lines = ["id,text", *(rng.choice(odd) if rng.random() < 0.15 else f"{n},fine" for n in range(30))]
+        size = rng.randint(1, 6)
+        assert read([lines[first : first + size] for first in range(0, 31, size)]) == read([lines])
