@@ -7,6 +7,8 @@ import time
 from datetime import datetime
 from functools import partial
 
+from pyarrow import Table, parquet
+
 from benchmarks import feeds
 from benchmarks.speed.peers import usual_file_run
 from benchmarks.timing import command, heading, report, seconds, shown
@@ -97,9 +99,10 @@ def formats(data, folder, count):
         kind: feeds.write(folder / kind, (shaped(kind, post) for post in posts))
         for kind in ("Bluesky", "Mastodon", "X v1.1", "X v2", "Reddit", "Connect")
     }
-    sources |= {kind: folder / kind for kind in ("CSV", "JSON array")}
+    sources |= {kind: folder / kind for kind in ("CSV", "JSON array", "Parquet")}
     with sources["CSV"].open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([list(posts[0]), *(post.values() for post in posts)])
+    parquet.write_table(Table.from_pylist(posts), sources["Parquet"])
     sources["JSON array"].write_text(json.dumps(posts))
     source = feeds.write(folder / "plain", posts)
     plain = min(command("run", source, "--db", fresh(folder)) for _ in range(2))

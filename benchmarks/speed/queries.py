@@ -1,5 +1,6 @@
 """Reading a store, and looking after it."""
 
+import random
 from functools import partial
 
 import httpx
@@ -9,6 +10,7 @@ from benchmarks.speed import peers
 from benchmarks.timing import command, heading, report, seconds, shown
 from streamer import Monitor
 from tests.support import site
+from tests.support.postgres import Server
 
 # The command's words, the method's call, the API's path, and the usual pipeline's SQL.
 QUERIES = [
@@ -32,6 +34,7 @@ QUERIES = [
         'posts?query="ice cream"&limit=20',
         peers.SEARCH,
     ),
+    (["mood", "stars:>3"], lambda store: store.mood("stars:>3"), "mood?query=stars:>3", None),
     (["author", "u1"], lambda store: store.author("u1"), "author?name=u1", peers.AUTHOR),
     (["alerts"], lambda store: store.alerts(), "alerts", None),
     (["rising"], lambda store: store.rising(), "rising", None),
@@ -45,34 +48,64 @@ QUERIES = [
     (["related", "coffee"], lambda store: store.related("coffee"), "related?term=coffee", None),
     (["watch", "preview", "coffee"], lambda store: store.preview("coffee"), "preview?query=coffee", None),
 ]
+CARE = {
+    "`export` to CSV": lambda stem: ["export", "--output", f"{stem}.csv"],
+    "`export` to Parquet": lambda stem: ["export", "--output", f"{stem}.parquet"],
+    "`watch add`": lambda _: ["watch", "add", "coffee", "coffee"],
+    "`backup`": lambda stem: ["backup", f"{stem}.db"],
+    "`forget`": lambda _: ["forget", "u77777"],
+    "`rescore`": lambda _: ["rescore", "--model", "lexicon"],
+    "`prune`, of half": lambda _: ["prune", "--before", "2025-01-08"],
+}
+SMALL = 10_000
 
 
 def queries(data, folder, count):
-    source = feeds.write(folder / "feed.jsonl", feeds.posts(feeds.texts(data, count), count))
-    db, usual = folder / "ours.db", folder / "usual.db"
+    rng = random.Random(1)
+    posts = [post | {"stars": rng.randint(1, 5)} for post in feeds.posts(feeds.texts(data, count), count)]
+    source, db, small, usual = (
+        feeds.write(folder / "feed.jsonl", posts),
+        folder / "ours.db",
+        folder / "small.db",
+        folder / "usual.db",
+    )
     command("run", source, "--db", db)
+    command("run", feeds.write(folder / "small.jsonl", posts[:: count // SMALL]), "--db", small)
+    del posts
     peers.usual_file_run(source, usual)
-    heading(f"On {count:,} stored posts", "Python API", "HTTP", "Whole command", "SQL on the usual store")
-    with Monitor(db) as store, site.serving(db) as url, httpx.Client(timeout=60) as client:
-        for words, method, path, sql in QUERIES:
+    with Server(durable=True) as server:
+        command("backup", postgres := server.new_database(), "--db", db)
+        columns = list(map(_query_times, (db, postgres, small)))
+        names = f"SQLite, {count:,} posts", "PostgreSQL, the same", f"SQLite, {SMALL:,} posts"
+        heading("Python; HTTP; whole command", *names, "SQL on the usual store")
+        for (words, *_, sql), *cells in zip(QUERIES, *columns, strict=True):
             report(
-                f"`{' '.join(words)}`",
-                shown(seconds(partial(method, store), 2)),
-                shown(seconds(lambda path=path: client.get(f"{url}/api/{path}").raise_for_status(), 2)),
-                shown(command(*words, "--db", db, tries=2)),
-                shown(seconds(partial(peers.usual_query, usual, sql), 2)) if sql else "",
+                f"`{' '.join(words)}`", *cells, shown(seconds(partial(peers.usual_query, usual, sql), 2)) if sql else ""
             )
-    for words in (
-        ["watch", "add", "coffee", "coffee"],
-        ["backup", folder / "copy.db"],
-        ["forget", "u77777"],
-        ["rescore", "--model", "lexicon"],
-        ["prune", "--before", "2025-01-08"],
-    ):
-        report(
-            f"`{' '.join(words[:2]) if words[0] == 'watch' else words[0]}`",
-            "",
-            "",
-            shown(command(*words, "--db", db)),
-            "",
-        )
+        heading("Whole command", *names)
+        for name, words in CARE.items():
+            report(
+                name,
+                *(
+                    shown(command(*words(folder / str(number)), "--db", one))
+                    for number, one in enumerate((db, postgres, small))
+                ),
+            )
+    report("`inspect`", shown(command("inspect", source)), "", shown(command("inspect", folder / "small.jsonl")))
+
+
+def _query_times(db):
+    with Monitor(db) as store, site.serving(db) as url, httpx.Client(timeout=60) as client:
+        return [
+            "; ".join(
+                map(
+                    shown,
+                    (
+                        seconds(partial(method, store), 2),
+                        seconds(lambda path=path: client.get(f"{url}/api/{path}").raise_for_status(), 2),
+                        command(*words, "--db", db),
+                    ),
+                )
+            )
+            for words, method, path, _ in QUERIES
+        ]
