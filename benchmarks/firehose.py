@@ -6,8 +6,11 @@ import random
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from itertools import count, cycle
 from pathlib import Path
+
+from websockets.exceptions import ConnectionClosed
 
 from benchmarks import feeds
 from benchmarks.timing import heading, megabytes, processor_seconds, report
@@ -73,11 +76,12 @@ def main():
 
     def stream(socket):
         nonlocal sent
-        while run.poll() is None:
-            for _ in range(int(args.rate * (time.time() - started)) - sent):
-                socket.send(next(frames))
-                sent += 1
-            time.sleep(0.01)
+        with suppress(ConnectionClosed):  # the run has ended
+            while True:
+                for _ in range(int(args.rate * (time.time() - started)) - sent):
+                    socket.send(next(frames))
+                    sent += 1
+                time.sleep(0.01)
 
     next(frames)  # which loads the texts
     with tempfile.TemporaryDirectory() as folder, websocket(stream) as address:

@@ -5,7 +5,7 @@ Analysis spends most of its time outside the GIL, so it overlaps the other two.
 """
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import chain
@@ -27,8 +27,6 @@ from streamer.store.database import Database
 from streamer.store.retrying import retry_while_unavailable
 
 BATCHES_IN_FLIGHT = 2  # for each source; this is what bounds memory
-
-_Commit = Callable[[], None]
 
 
 class _StoredCursors(SavedCursors):
@@ -73,49 +71,19 @@ class Pipeline:
                 self._read(source)
 
     def _read(self, source: Source) -> None:
+        in_flight: deque[Future[None]] = deque()
+        originals = Originals(self._db, BATCHES_IN_FLIGHT)
         for topic in source.topics:
             retry = partial(retry_rejects, self._db, self._committer, self._scorer, source.options, topic)
             self._commit_thread.submit(retry_while_unavailable, retry, self._stop).result()
-        (self._commit_in_turn if source.is_file else self._commit_at_once)(self._commits(source))
-
-    def _commits(self, source: Source) -> Iterator[_Commit | None]:
-        """Starts the analysis of each batch, and gives its commit. None asks that those before it be finished."""
-        originals = Originals(self._db, BATCHES_IN_FLIGHT)
-        for batch in source.batches(_StoredCursors(self._db, self._stop), self._stop):
-            if not batch:
-                yield None
-                continue
-            retry_while_unavailable(partial(originals.fill_in, batch), self._stop)
-            scored = self._analysis_thread.submit(self._score, batch.posts, self._budget_for(source, batch))
-            yield partial(self._commit, source, batch, scored)
-
-    def _commit_at_once(self, commits: Iterator[_Commit | None]) -> None:
-        """For a stream, whose next batch may be long in coming."""
-        in_flight: deque[Future[None]] = deque()
-        for commit in chain(commits, [None]):
-            if commit:
-                in_flight.append(self._commit_thread.submit(commit))
-            while in_flight and (not commit or len(in_flight) > BATCHES_IN_FLIGHT or in_flight[0].done()):
+        for batch in chain(source.batches(_StoredCursors(self._db, self._stop), self._stop), [None]):
+            if batch:
+                retry_while_unavailable(partial(originals.fill_in, batch), self._stop)
+                scored = self._analysis_thread.submit(self._score, batch.posts, self._budget_for(source, batch))
+                in_flight.append(self._commit_thread.submit(self._commit, source, batch, scored))
+            most = BATCHES_IN_FLIGHT if batch else 0
+            while in_flight and (len(in_flight) > most or in_flight[0].done()):
                 in_flight.popleft().result()
-
-    def _commit_in_turn(self, commits: Iterator[_Commit | None]) -> None:
-        """For a file. Reading and committing both need the GIL, and are quicker by turns than side by side."""
-        waiting: deque[_Commit] = deque()
-
-        def commit_all_but(count: int) -> None:
-            while len(waiting) > count:
-                try:
-                    self._commit_thread.submit(waiting.popleft()).result()
-                except BaseException:
-                    waiting.clear()
-                    raise
-
-        try:
-            for commit in commits:
-                waiting.extend([commit] if commit else [])
-                commit_all_but(1 if commit else 0)
-        finally:
-            commit_all_but(0)  # a file that breaks off keeps what was read of it
 
     def _score(self, posts: Posts, budget: Budget | None) -> list[Scored]:
         return [score_posts(self._scorer, self._committer.models, part, budget) for part in prepared(posts)]
