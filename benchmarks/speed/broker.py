@@ -45,7 +45,7 @@ def backlog(data, folder, count):
             ("`run` into SQLite", folder / "one.db", []),
             ("The same, with two workers", folder / "two.db", ["--workers", 2]),
             ("The same, with one worker and confluent-kafka", folder / "confluent.db", CONFLUENT),
-            ("The same, with `--sink`", folder / "sink.db", [*CONFLUENT, "--sink", Topic(broker, 4).url]),
+            ("That, with `--sink`", folder / "sink.db", [*CONFLUENT, "--sink", Topic(broker, 4).url]),
             ("`run` into PostgreSQL, with two workers", postgres.new_database(), ["--workers", 2]),
         ):
             compare(name, command("run", topic.url, "--until-idle", "--db", db, *options), usual)
