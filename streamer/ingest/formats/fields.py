@@ -4,7 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import repeat
 from math import inf, isfinite
 from typing import Any
@@ -73,7 +73,8 @@ class FieldChooser:
     def of_columns(self, columns: dict[str, list[Any]], *, is_table: bool) -> Iterator[dict[str, Scalar]]:
         """For records with the same names. Columns of plain values need no look at each record."""
         if is_table:
-            columns = {name: list(map(cache(typed), column)) for name, column in columns.items()}
+            typed_once = lru_cache(maxsize=None, typed=True)(typed)  # or True would be taken for 1.0
+            columns = {name: list(map(typed_once, column)) for name, column in columns.items()}
         records = map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True)))
         is_flat = all(map(_is_plain, columns.values())) and self._renaming(tuple(columns)) is None
         return records if is_flat else map(self, records)

@@ -10,6 +10,7 @@ from streamer.ingest.formats import native
 from streamer.ingest.formats.dates import DateReader, settle_order
 from streamer.ingest.formats.decoder import Decoder
 from streamer.ingest.formats.errors import BadRecordError
+from streamer.ingest.formats.fields import FieldChooser
 from streamer.ingest.formats.records import ReadOptions, Records, Row
 from streamer.ingest.framing.tables import Header, table_records
 from streamer.model.events import Deletion, Erasure, Post, SourceBatch
@@ -402,3 +403,8 @@ def test_a_table_gives_the_same_rows_however_it_is_cut_into_blocks():
         lines = ["id,text", *(rng.choice(odd) if rng.random() < 0.15 else f"{n},fine" for n in range(30))]
         size = rng.randint(1, 6)
         assert read([lines[first : first + size] for first in range(0, 31, size)]) == read([lines])
+
+
+def test_a_column_of_a_typed_table_keeps_true_apart_from_one():
+    records = FieldChooser(ReadOptions()).of_columns({"paid": [1.0, True]}, is_table=True)
+    assert [repr(record["paid"]) for record in records] == ["1.0", "True"]
