@@ -12,7 +12,7 @@ from streamer.jobs.runner import Job
 from streamer.queries.mood import posts_in
 from streamer.queries.term_counts import count_periods
 from streamer.store import backlog, mood, pruned, terms
-from streamer.store.backlog import Pending
+from streamer.store.backlog import NEVER, Pending
 from streamer.store.database import Database
 from streamer.store.time_slices import grouped
 
@@ -35,20 +35,20 @@ class TermJob(Job):
 
     def finish(self) -> None:
         with self._db.job_lock(self.name, wait=True):
-            count_pending(self._db, _end_of_due_days(self._db) if self._may_wait else 2**33)
+            count_pending(self._db, _end_of_due_days(self._db) if self._may_wait else NEVER)
 
 
 def _end_of_due_days(db: Database) -> int:
     """Counting a day costs all of its posts, so the latest waits until it has grown. `rising` counts it if asked."""
     if not (days := backlog.pending(db, "terms")) or days[-1].start + DAY <= mood.extent(db)[1]:
-        return 2**33
+        return NEVER
     minutes, sums = mood.sums(db, MINUTE, days[-1].start, days[-1].start + DAY)
     posts = posts_in(sums)
     unchanged = posts[minutes + MINUTE <= days[-1].earliest].sum()
-    return days[-1].start if unchanged > GROUP_POSTS and posts.sum() < RECOUNTED_GROWTH * unchanged else 2**33
+    return days[-1].start if unchanged > GROUP_POSTS and posts.sum() < RECOUNTED_GROWTH * unchanged else NEVER
 
 
-def count_pending(db: Database, before: int = 2**33, most_groups: int | None = None) -> None:
+def count_pending(db: Database, before: int = NEVER, most_groups: int | None = None) -> None:
     """The latest days first, since those are what people are looking at. The caller holds the `terms` lock."""
     discover_phrases(db)
     days = backlog.take_up(db, "terms", before)
