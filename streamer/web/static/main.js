@@ -44,14 +44,14 @@ function pageFor(status) {
   return page({ ...parameters(), ...(id && { id }) }, status).catch((error) => problemPage("This cannot be shown", error.message));
 }
 
-async function render({ always = false } = {}) {
+async function render() {
   const [turn, address] = [++renders, location.href];
   const [status, open] = await Promise.all([get("status"), get("incidents", { state: "open" })]);
   if (turn !== renders) return;
   const state = JSON.stringify([status, open]);
   patch(header, masthead(status));
   patch(aside, attention(status, open));
-  if (!always && shown?.address === address && shown.state === state) return;
+  if (shown?.address === address && shown.state === state) return;
   const [[title, ...parts], advice] = await Promise.all([pageFor(status), hints(parameters())]);
   if (turn !== renders) return;
   const [page, isNew] = [h(".stack", title, advice, parts), shown?.address !== address];
@@ -99,9 +99,11 @@ function nameZone() {
   if (!isZone(asked.tz)) history.replaceState(null, "", url(location.pathname, { ...asked, tz: ownZone }));
 }
 
+// The page stays out of date until it has been built, since a live update may overtake this one.
 function show() {
+  if (shown) shown.state = null;
   nameZone();
-  return render({ always: true }).catch(showOutage);
+  return render().catch(showOutage);
 }
 
 async function keepLive() {

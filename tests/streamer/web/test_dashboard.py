@@ -319,6 +319,21 @@ def test_a_watch_is_added_widened_edited_and_removed_by_keyboard(store, page):
     page.get_by_role("link", name="tea", exact=True).wait_for(state="detached")
 
 
+def test_a_change_shows_even_if_a_live_update_overtakes_it(store, page):
+    store.load(POSTS)
+    store.add_watches(Watch("tea", "tea"))
+    page.goto("/watches")
+    page.get_by_label("Edit tea").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.route("**/api/watches/tea", lambda route: (hold_next_status(), route.continue_()))
+
+    def hold_next_status():
+        page.route("**/api/status", lambda route: None, times=1)
+
+    page.get_by_role("button", name="Remove tea").click()
+    page.get_by_role("link", name="tea", exact=True).wait_for(state="detached")
+
+
 def test_a_new_store_says_what_to_do_and_why_its_records_were_rejected(new_address, new_page, tmp_path):
     with site.serving(address := new_address()) as url:
         (page := new_page(url)).goto("/posts")
