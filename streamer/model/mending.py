@@ -48,15 +48,15 @@ def mended(text: str) -> str:
 
 def all_mended(texts: Sequence[str]) -> list[str]:
     """Quicker for the many that show no sign. Half an emoji is a `UnicodeError`."""
-    points = np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), "<u4")
+    points = np.frombuffer("\n".join([*texts, "\n"]).encode("utf-32-le"), "<u4")
     ends = np.fromiter(map(len, texts), np.int64, len(texts)).cumsum() + np.arange(len(texts))
-    low = points.astype(np.uint8)  # a false sign costs only time
-    signs = np.flatnonzero((low == ord("&")) | (low == ord("<")) | (low == ord("\\")))
-    beyond_ascii = np.flatnonzero(points > 127)
-    pairs = beyond_ascii[:-1][np.diff(beyond_ascii) == 1]
-    garbled = pairs[(points[pairs] <= ord("ô")) | np.isin(points[pairs], _OTHER_LEADS)]
-    is_suspect = low[np.append(0, ends + 1)[:-1]] == ord("b")
-    is_suspect[ends.searchsorted(np.append(signs, garbled))] = True
+    signs = np.flatnonzero((points == ord("&")) | (points == ord("<")) | (points == ord("\\")) | (points > 127))
+    sign, following = points[signs], points[signs + 1]
+    is_lead = (sign <= ord("ô")) | np.isin(sign, _OTHER_LEADS, kind="sort")
+    is_sign = np.where(sign > 127, is_lead & (following > 127), following != ord(" "))
+    starts = np.append(0, ends + 1)[:-1]
+    is_suspect = (points[starts] == ord("b")) & (points[starts + 1] <= ord("'"))
+    is_suspect[ends.searchsorted(signs[is_sign])] = True
     result = list(texts)
     for number in np.flatnonzero(is_suspect).tolist():
         result[number] = mended(result[number])
