@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from enum import IntFlag
+from itertools import count
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -70,7 +71,7 @@ def value_keys(values: Sequence[Any]) -> Array:
 
 
 def column_of(posts: Sequence[int] | Array, values: Sequence[Any]) -> FieldColumn:
-    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    places: dict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(places.__getitem__, values), "<u2", len(values))
     numbers = np.fromiter(map(number_in, places), "<f8", len(places))
     kinds = Kinds(sum(_KINDS[kind] for kind in set(map(type, values))))

@@ -1,10 +1,9 @@
 """Texts as one array of code points, with each character's class and case-folded form."""
 
 import unicodedata
-from codecs import utf_32_le_encode
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +33,8 @@ class Alphabet(NamedTuple):
         return cls(arrays["classes"], np.arange(len(shifts), dtype=np.int32) + shifts)
 
     def read(self, texts: Sequence[str]) -> "Characters":
-        points = np.frombuffer(utf_32_le_encode("\n".join([*texts, "\n\n"]), "surrogatepass")[0], np.uint32)
-        offsets = np.fromiter(accumulate(map(len, texts), initial=0), np.int64, len(texts) + 1)
+        points = np.array(["\n".join([*texts, "\n\n"])]).view(np.uint32)
+        offsets = np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
         characters = Characters(np.empty(len(points), np.uint8), np.empty(len(points), np.int32), offsets)
         _classify(self, points, characters)
         return characters
@@ -66,8 +65,8 @@ class Characters(NamedTuple):
 
 @fixed_kernel
 def _classify(alphabet: Alphabet, points: Array, characters: Characters) -> None:
-    for text in range(len(characters.offsets)):
-        characters.offsets[text] += text  # the line breaks before it
+    for text in range(1, len(characters.offsets)):  # they come as the lengths of the texts before them
+        characters.offsets[text] += characters.offsets[text - 1] + 1
     for i in range(len(points)):
         point = points[i]
         if point < len(alphabet.classes):

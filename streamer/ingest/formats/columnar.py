@@ -3,14 +3,13 @@
 It takes a block only if the general decoder would give the same posts, and otherwise leaves it all to that.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import repeat
-from operator import attrgetter, contains
+from itertools import chain
 from typing import Annotated, Any
 
-from msgspec import DecodeError, Meta, Raw, convert, defstruct, json
+from msgspec import DecodeError, Meta, Raw, convert, defstruct, json, structs
 
 from analyzers.arrays import any_set
 from analyzers.series.columns import DAY
@@ -68,12 +67,12 @@ class Layout:
     ) -> Posts | None:
         with suppress(DecodeError, UnicodeError, TypeError, RecursionError, BadRecordError):
             if rows := self._rows(values, in_envelopes=in_envelopes):
-                posts = self._posts(lambda name: list(map(attrgetter(name), rows)), source, dates)
-                is_table = isinstance(values[0], Row)
+                names, cells = self._row.__struct_fields__, list(chain.from_iterable(map(structs.astuple, rows)))
+                columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
+                posts, is_table = _posts(columns, source, dates), isinstance(values[0], Row)
                 if _is_clean(posts) and not (is_table and not PLACEHOLDERS.isdisjoint(posts.text)):
-                    if self._others:
-                        columns = {name: list(map(attrgetter(own), rows)) for own, name in self._others.items()}
-                        posts.fields = list(fields.of_columns(columns, is_table=is_table))
+                    if others := {name: columns[own] for own, name in self._others.items()}:
+                        posts.fields = fields.of_columns(others, is_table=is_table)
                     return posts
         return None
 
@@ -86,23 +85,23 @@ class Layout:
             return [one.payload for one in map(self._decode_envelope, values)]
         return list(map(self._decode, values))
 
-    def _posts(self, column: Callable[[str], list[Any]], source: str, dates: DateReader) -> Posts:
-        count = len(texts := all_mended(column("text")))
-        author, language, repost_of = (
-            column(role) if role in self._roles else [""] * count for role in ("author", "language", "repost_of")
-        )
-        return Posts(
-            *(texts, list(map(str, column("id"))), _seconds(column("created_at"), dates), author, language, repost_of),
-            version=[0] * count,
-            alias=[""] * count,
-            url=[""] * count,
-            fields=[None] * count,
-            source=[source] * count,
-            is_undated=[False] * count,
-        )
-
 
 OWN_LAYOUT = Layout({role: role for role in _TYPES}, (), is_own=True)  # of the plain posts that `publish` writes
+
+
+def _posts(columns: Mapping[str, list[Any]], source: str, dates: DateReader) -> Posts:
+    count = len(texts := all_mended(columns["text"]))
+    ids, times = [f"{name}" for name in columns["id"]], _seconds(columns["created_at"], dates)
+    author, language, repost_of = (columns.get(role) or [""] * count for role in ("author", "language", "repost_of"))
+    return Posts(
+        *(texts, ids, times, author, language, repost_of),
+        version=[0] * count,
+        alias=[""] * count,
+        url=[""] * count,
+        fields=[None] * count,
+        source=[source] * count,
+        is_undated=[False] * count,
+    )
 
 
 def _seconds(times: list[Any], dates: DateReader) -> list[int]:
@@ -110,26 +109,26 @@ def _seconds(times: list[Any], dates: DateReader) -> list[int]:
         moments = times if type(times[0]) is datetime else convert(times, list[_Moment])
     except DecodeError:
         return list(map(dates.seconds, times))
-    ages = [moment - _EPOCH for moment in moments]  # twice as quick as `timestamp`
-    return [age.days * DAY + age.seconds for age in ages]
+    return [(age := moment - _EPOCH).days * DAY + age.seconds for moment in moments]  # quicker than `timestamp`
 
 
 def _is_clean(posts: Posts) -> bool:
     """Whether nothing in them needs cleaning, or is a reason to leave one out."""
     columns = [column for column in (posts.id, posts.author, posts.repost_of) if any_set(column)]
-    ids, letters = "".join(posts.id), "".join(map("".join, columns))
+    ids = "".join(posts.id)
+    letters = ids + "".join(map("".join, columns[1:]))
     return (
         min(posts.created_at) > 0
         and max(posts.created_at) <= LATEST
         and letters.isprintable()
         and (" " not in letters or all(column == list(map(str.strip, column)) for column in columns))
-        and not ("+" in ids or ".0" in ids or "[" in letters)
-        and (ids.isdecimal() or PLACEHOLDERS.isdisjoint(posts.id))
+        and not ("+" in ids or ("." in ids and ".0" in ids) or "[" in letters)
+        and (ids.encode().isdigit() or PLACEHOLDERS.isdisjoint(posts.id))
         and PLACEHOLDERS.isdisjoint(posts.author)
         and (not any_set(posts.repost_of) or NO_REPOST.isdisjoint(posts.repost_of))
         and (letters.isascii() or all_mended(posts.author) == posts.author)
         and all(posts.text)
         and not any(map(str.isspace, posts.text))
-        and not any(map(is_removed, [text for text in posts.text if text[0] == "["]))
-        and not any(map(contains, posts.text, repeat("\0")))
+        and "\0" not in (texts := "\n".join(posts.text))
+        and ("[" not in texts or not any(is_removed(text) for text in posts.text if "[" in text))
     )

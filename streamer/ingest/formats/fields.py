@@ -2,12 +2,12 @@
 
 import logging
 import re
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import repeat
 from math import inf, isfinite
 from typing import Any
+
+from msgspec import Struct, defstruct, to_builtins
 
 from analyzers.search.fields import field_key
 from streamer.ingest.formats.errors import BadRecordError
@@ -52,6 +52,13 @@ def _is_plain(column: list[Any]) -> bool:
     return kinds <= {int, bool} or (kinds <= {int, float} and all(abs(value) < inf for value in column))
 
 
+@lru_cache(maxsize=100)
+def _record_type(names: tuple[str, ...]) -> type[Struct]:
+    """msgspec makes dicts out of these twice as quickly as `dict` does out of pairs."""
+    renaming = {f"field_{place}": name for place, name in enumerate(names)}
+    return defstruct("Fields", list(renaming), rename=renaming, gc=False)
+
+
 def _long_name(name: str) -> BadRecordError:
     return BadRecordError(f"the name of the field {name:.40}… is longer than {LONGEST_FIELD_NAME} characters")
 
@@ -70,14 +77,15 @@ class FieldChooser:
         renaming = self._renaming(tuple(flat))
         return flat if renaming is None else {new: flat[old] for old, new in renaming.items()}
 
-    def of_columns(self, columns: dict[str, list[Any]], *, is_table: bool) -> Iterator[dict[str, Scalar]]:
+    def of_columns(self, columns: dict[str, list[Any]], *, is_table: bool) -> list[dict[str, Scalar] | None]:
         """For records with the same names. Columns of plain values need no look at each record."""
         if is_table:
             typed_once = lru_cache(maxsize=None, typed=True)(typed)  # or True would be taken for 1.0
             columns = {name: list(map(typed_once, column)) for name, column in columns.items()}
-        records = map(dict, map(zip, repeat(tuple(columns)), zip(*columns.values(), strict=True)))
-        is_flat = all(map(_is_plain, columns.values())) and self._renaming(tuple(columns)) is None
-        return records if is_flat else map(self, records)
+        names = tuple(columns)
+        if all(map(_is_plain, columns.values())) and self._renaming(names) is None:
+            return to_builtins(list(map(_record_type(names), *columns.values())))  # type: ignore[no-any-return]
+        return [self(dict(zip(names, values, strict=True))) for values in zip(*columns.values(), strict=True)]
 
     def _kept_names(self, names: tuple[str, ...]) -> dict[str, str] | None:
         """Each with its storable spelling; None if all stay as they are."""
