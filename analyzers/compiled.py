@@ -2,6 +2,7 @@
 
 Kernels never allocate: their callers hand them numpy arrays to fill. That lets numba leave out
 reference counting, which would otherwise cost more than the work in a loop over tokens.
+For the same reason an index that is not a constant must not be negative, unless it goes through `place_in`.
 """
 
 import logging
@@ -17,14 +18,16 @@ from numba.core import caching, cgutils, config, event
 from numba.extending import intrinsic
 
 from analyzers.arrays import Array
+from analyzers.indexing import Compiler
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 CHECKS_TYPES = False  # the tests turn it on, to check that each fixed kernel is always given the same types
 
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "pipeline_class": Compiler}
 _jit: Any = numba.jit  # its stubs leave out these options
-_inline = _jit(error_model="numpy", _nrt=False, forceinline=True, no_cfunc_wrapper=True)
+_inline = _jit(**_OPTIONS, forceinline=True, no_cfunc_wrapper=True)
 
 
 @cache
@@ -50,7 +53,7 @@ class _KernelCache(caching.FunctionCache):
 
 
 def _compile(function: Callable[..., Any]) -> Any:
-    dispatcher = _jit(function, nogil=True, error_model="numpy", _nrt=False)
+    dispatcher = _jit(function, nogil=True, **_OPTIONS)
     dispatcher._cache = _KernelCache(function)
     return dispatcher
 
@@ -103,9 +106,15 @@ def step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 
 @step
-def between(first: int, end: int) -> range:
-    """A range that the compiler can see is never negative, so that indexing need not allow for that."""
-    return range(max(first, 0), end)
+def place_in(array: Array, index: int) -> int:
+    """For an index that may be negative, and then counts from the end."""
+    return index + len(array) if index < 0 else index
+
+
+@step
+def item_at(array: Array, index: int) -> Any:
+    """`array[index]` as Python reads it, in an array of one dimension."""
+    return array[place_in(array, index)]
 
 
 def _prefetch(_typing: Any, array: Any, _place: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, offsets_of, run_starts
-from analyzers.compiled import between, kernel, prefetch, step
+from analyzers.compiled import kernel, prefetch, step
 from analyzers.hashing import empty_table, find, put
 from analyzers.search.term_names import TermNames
 from analyzers.text.characters import INVISIBLE, key_of
@@ -102,7 +102,7 @@ def _gather(
     for post in range(len(batch.starts)):
         posting = post << PLACE_BITS
         last = batch.ends[post] - 1
-        for i in between(batch.starts[post], last + 1):
+        for i in range(batch.starts[post], last + 1):
             first, end, kind, following = tokens.start[i], tokens.end[i], tokens.kind[i], min(i + 1, last)
             prefetch(table, tokens.key[min(i + 12, len(tokens.key) - 1)] & (len(table) - 1))
             has_words = (kind == HASHTAG) & (tokens.kind[following] == HASHTAG_WORD)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import between, kernel
+from analyzers.compiled import kernel
 
 
 class TermNames:
@@ -22,5 +22,5 @@ class TermNames:
 def _copy(text: Array, starts: Array, ends: Array, picked: Array) -> None:
     length = 0
     for line in range(len(starts)):
-        for i in between(starts[line], ends[line]):
+        for i in range(starts[line], ends[line]):
             picked[length], length = text[i], length + 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array, ranges
-from analyzers.compiled import fixed_kernel, step
+from analyzers.compiled import fixed_kernel, item_at, step
 from analyzers.sentiment.features import WORDS, Features
 from analyzers.sentiment.lexicon import CONTEXTS, summed_valence
 from analyzers.sentiment.linear import CLASSES, LinearModel, Vocabulary, summed_weights
@@ -84,7 +84,8 @@ def _look_up(row_of_word: Array, batch: Batch, rows: Array, cues: Array) -> None
     annotations = batch.annotations
     for i in range(len(rows)):
         valence = int(min(max(annotations.valence[i] + VALENCE_STEPS / 2, 0), VALENCE_STEPS - 1))
-        rows[i], cues[i] = row_of_word[annotations.sense[i]], valence * CONTEXTS + annotations.rules[i] % CONTEXTS
+        rows[i] = item_at(row_of_word, annotations.sense[i])
+        cues[i] = valence * CONTEXTS + annotations.rules[i] % CONTEXTS
 
 
 @fixed_kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, step
+from analyzers.compiled import fixed_kernel, item_at, step
 from analyzers.hashing import SEED, extend, find, pair
 from analyzers.sentiment.lexicon import NEGATED, OWN_WORD
 from analyzers.text.tokenizer import word_model
@@ -77,8 +77,8 @@ def _extract(batch: Batch, word_keys: Array, grain: int, features: Features) -> 
     tokens, annotations, count = batch.tokens, batch.annotations, features.offsets[0]
     for post in range(len(batch.starts)):
         previous, had_sense = 0, False
-        for i in between(batch.starts[post], batch.ends[post]):
-            key = word_keys[annotations.sense[i]] + tokens.key[i] * (annotations.sense[i] == UNKNOWN)
+        for i in range(batch.starts[post], batch.ends[post]):
+            key = item_at(word_keys, annotations.sense[i]) + tokens.key[i] * (annotations.sense[i] == UNKNOWN)
             has_sense = annotations.sense[i] != NO_SENSE
             count = _add(features, count, key ^ NEGATION * (annotations.rules[i] & NEGATED), i, has_sense)
             if grain >= PAIRS:
@@ -103,11 +103,11 @@ def _keep_known(features: Features, table: Array, seen: Array) -> int:
     count = end = features.offsets[0]
     for post in range(len(features.offsets) - 1):
         first, start, end, seen[0] = count, end, features.offsets[post + 1], 1
-        for i in between(start, end):
+        for i in range(start, end):
             byte, bit = (features.values[i] + 1) >> 3, 1 << ((features.values[i] + 1) & 7)
             count = _add(features, count, features.values[i], features.origins[i], not seen[byte] & bit)
             seen[byte] |= bit
-        for i in between(first, count):
+        for i in range(first, count):
             seen[(features.values[i] + 1) >> 3] = 0
         features.offsets[post + 1] = count
     return int(count)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, kernel, step
+from analyzers.compiled import fixed_kernel, item_at, kernel, step
 from analyzers.hashing import find, pair
 from analyzers.sentiment.entries import (
     BOOSTER,
@@ -51,8 +51,9 @@ def read_opinions(entries: Entries, batch: Batch) -> None:
 def _find_candidates(entries: Entries, batch: Batch, first: int, last: int, notable: Array) -> int:
     """Hides names from the models, and lists the few tokens at which an entry may start."""
     tokens, count = batch.tokens, 0
-    for i in between(first, last):
-        flags, next_flags = entries.flags[tokens.word[i]], entries.flags[tokens.word[min(i + 1, last - 1)]]
+    for i in range(first, last):
+        flags = item_at(entries.flags, tokens.word[i])
+        next_flags = item_at(entries.flags, tokens.word[min(i + 1, last - 1)])
         is_name = (flags & IS_NAME > 0) | ((flags & IS_NAME_IF_CAPITALISED > 0) & (tokens.casing[i] != LOWER_CASE))
         batch.annotations.sense[i] = NO_SENSE if is_name else tokens.word[i]
         notable[count] = i
@@ -181,7 +182,7 @@ def _read(entries: Entries, batch: Batch, notable: Array, opinions: Array) -> No
 @step
 def summed_valence(batch: Batch, post: int) -> float:
     total = np.float32(0)
-    for i in between(batch.starts[post], batch.ends[post]):
+    for i in range(batch.starts[post], batch.ends[post]):
         total += batch.annotations.valence[i]
     return float(total)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel
+from analyzers.compiled import fixed_kernel, item_at
 from analyzers.hashing import find, table_of
 from analyzers.sentiment.network import UNKNOWN_WORD, Network, Reading
 from analyzers.text.tokenizer import word_model
@@ -49,7 +49,7 @@ shipped_multilingual = cache(Multilingual)
 @fixed_kernel
 def _look_up(batch: Batch, word_keys: Array, table: Array, meanings: Array, rows: Array) -> None:
     for post in range(len(batch.starts)):
-        for i in between(batch.starts[post], batch.ends[post]):
+        for i in range(batch.starts[post], batch.ends[post]):
             sense = batch.annotations.sense[i]
-            key = batch.tokens.key[i] if sense == UNKNOWN else word_keys[sense]
-            rows[i] = UNKNOWN_WORD if sense == NO_SENSE else meanings[find(table, key)]
+            key = batch.tokens.key[i] if sense == UNKNOWN else item_at(word_keys, sense)
+            rows[i] = UNKNOWN_WORD if sense == NO_SENSE else item_at(meanings, find(table, key))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, offsets_of
-from analyzers.compiled import between, fixed_kernel, prefetch
+from analyzers.compiled import fixed_kernel, place_in, prefetch
 from analyzers.sentiment.linear import CLASSES
 from analyzers.text.tokens import Batch
 
@@ -117,12 +117,13 @@ def _pool(
     for post in range(len(starts)):
         for channel in range(MEMORIES):
             memory[channel], remembered[channel] = 0, 0
-        for i in between(starts[post], ends[post]):
+        for i in range(starts[post], ends[post]):
             for place in range(GATES + 1):  # a rare word's row is seldom in the cache
                 prefetch(parts, (rows[min(i + AHEAD, len(rows) - 1)] * (GATES + 1) + place) * CHANNELS)
-            before = parts[rows[i - 1] if i > starts[post] else EDGE, BEFORE]
-            after = parts[rows[i + 1] if i + 1 < ends[post] else EDGE, AFTER]
-            word, gates, cue = parts[rows[i], WORD], parts[rows[i], GATES], network.cues[reading.cues[i]]
+            before = parts[place_in(parts, rows[i - 1] if i > starts[post] else EDGE), BEFORE]
+            after = parts[place_in(parts, rows[i + 1] if i + 1 < ends[post] else EDGE), AFTER]
+            row = place_in(parts, rows[i])
+            word, gates, cue = parts[row, WORD], parts[row, GATES], network.cues[reading.cues[i]]
             best = highest[offsets[post] + stride * (i - starts[post])]
             for channel in range(CHANNELS):
                 window = before[channel] + word[channel] + after[channel] + cue[channel]

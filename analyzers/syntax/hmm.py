@@ -11,7 +11,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, prefetch, step
+from analyzers.compiled import fixed_kernel, item_at, prefetch, step
 from analyzers.hashing import extend, find, table_of
 from analyzers.text.characters import key_of
 from analyzers.text.tokens import CAPITALISED, HASHTAG_WORD, STRETCHED, Batch
@@ -71,7 +71,7 @@ def suffix_key(folded: Array, end: int, length: int, kind: int) -> int:
 def row_of(tagger: Tagger, batch: Batch, i: int) -> int:
     """The word's row, or that of its longest known suffix. Every kind of token has an empty one."""
     tokens = batch.tokens
-    row, length = tagger.rows[tokens.word[i]], min(LONGEST_SUFFIX, tokens.end[i] - tokens.start[i])
+    row, length = item_at(tagger.rows, tokens.word[i]), min(LONGEST_SUFFIX, tokens.end[i] - tokens.start[i])
     while row < 0:
         row = find(tagger.suffixes, suffix_key(batch.characters.folded, tokens.end[i], length, tokens.kind[i]))
         length -= 1
@@ -100,11 +100,11 @@ def _tag(tagger: Tagger, batch: Batch, rows: Array, backs: Array) -> None:
     tokens, choices, start = batch.tokens, tagger.choices, np.uint16(BOUNDARY)
     for post in range(len(batch.starts)):
         first, last = batch.starts[post], batch.ends[post]
-        for i in between(first, last):
+        for i in range(first, last):
             rows[i] = row_of(tagger, batch, i) * SHAPES + shape_of(tokens.casing[i], tokens.opens_sentence[i])
             prefetch(choices, rows[i] * CANDIDATES)
         states, scores = (start, start, start, start), (0, 0, 0, 0)
-        for i in between(first, last):
+        for i in range(first, last):
             if tokens.opens_sentence[i]:  # all paths meet, and only the best goes on
                 best = _best_way(tagger.arrivals[BOUNDARY], states, scores) & LOW
                 states, scores = (start, start, start, start), (best, IMPOSSIBLE, IMPOSSIBLE, IMPOSSIBLE)

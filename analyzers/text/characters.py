@@ -10,7 +10,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, kernel, prefetch, step
+from analyzers.compiled import fixed_kernel, kernel, prefetch, step
 from analyzers.hashing import SEED, extend
 
 # Classes of character. Those from MARK up can be part of a word.
@@ -80,7 +80,7 @@ def _classify(alphabet: Alphabet, points: Array, characters: Characters) -> None
 @step
 def copy_visible(folded: Array, start: int, end: int, letters: Array, length: int) -> int:
     """Adds a stretch of text to some letters, and returns their new length."""
-    for i in between(start, end):
+    for i in range(start, end):
         letters[length] = folded[i]
         length += folded[i] != INVISIBLE
     return length
@@ -110,7 +110,7 @@ def finished(letters: int) -> int:
 @step
 def key_of(folded: Array, start: int, end: int) -> int:
     letters = 0
-    for i in between(start, end):
+    for i in range(start, end):
         letters = with_letter(letters, folded[i]) if folded[i] != INVISIBLE else letters
     return finished(letters)
 

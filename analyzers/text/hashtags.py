@@ -6,7 +6,7 @@ Norvig, "Natural Language Corpus Data", in Beautiful Data (2009), with capitals 
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import between, step
+from analyzers.compiled import item_at, step
 from analyzers.hashing import find
 from analyzers.text.characters import DIGIT, LOWER, PUNCTUATION, UPPER, Characters, finished, with_letter
 from analyzers.text.words import BEGINNING_BITS, WordModel
@@ -33,13 +33,13 @@ def _best_word(
 ) -> tuple[float, int]:
     """The cheapest split from `first` on that opens with a known word, and where that word ends."""
     letters, penalty, best, cut = 0, 0.0, np.inf, length
-    for last in between(first, length):
+    for last in range(first, length):
         letters = with_letter(letters, text.folded[start + last])
         key = finished(letters)
         bit = (key >> 32) & ((1 << BEGINNING_BITS) - 1)
         if not words.beginnings[bit >> 3] >> (bit & 7) & 1:
             break
-        cost = words.costs[find(words.table, key)] + penalty + costs[last + 1]
+        cost = item_at(words.costs, find(words.table, key)) + penalty + costs[last + 1]
         cut, best = last + 1 if cost < best else cut, min(cost, best)
         penalty += IGNORED_CAPITAL * _is_hump(text, start + last + 1)
     return best, cut
@@ -49,10 +49,10 @@ def _best_word(
 def _splits_at_capitals(text: Characters, words: WordModel, start: int, end: int, cuts: Array) -> bool:
     """If that gives nothing but common words, there is no need to search."""
     first, letters = start, 0
-    for i in between(start, end):
+    for i in range(start, end):
         letters = with_letter(letters, text.folded[i])
         if i + 1 == end or _is_hump(text, i + 1):
-            if words.costs[find(words.table, finished(letters))] >= COMMON_WORD:
+            if item_at(words.costs, find(words.table, finished(letters))) >= COMMON_WORD:
                 return False
             cuts[first - start], first, letters = i + 1 - start, i + 1, 0
     return True

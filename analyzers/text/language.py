@@ -9,7 +9,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array, any_set
-from analyzers.compiled import between, fixed_kernel, step
+from analyzers.compiled import fixed_kernel, item_at, place_in, step
 from analyzers.text.letters import letter_costs, letter_model
 from analyzers.text.tokens import CAPITALISED, WORD, Batch
 from analyzers.text.words import EVIDENCE_UNIT, LANGUAGES
@@ -107,8 +107,8 @@ def _by_letters(batch: Batch, by_words: Array, is_latin: Array, hints: Array) ->
 def _is_plainly_english(batch: Batch, leads: Array, post: int) -> bool:
     """Most posts are, even if each word is set against its own likeliest other language."""
     lead = 0
-    for i in between(batch.starts[post], batch.ends[post]):
-        lead += leads[batch.tokens.word[i]] * (batch.tokens.kind[i] == WORD)
+    for i in range(batch.starts[post], batch.ends[post]):
+        lead += item_at(leads, batch.tokens.word[i]) * (batch.tokens.kind[i] == WORD)
     return lead * EVIDENCE_UNIT >= PLAIN_MARGIN
 
 
@@ -117,13 +117,14 @@ def _weigh_words(batch: Batch, evidence: Array, post: int, sums: Array) -> tuple
     """Sums the evidence for each language. Returns the numbers of words and names, and if the script is Latin."""
     tokens, words, names, latin = batch.tokens, 0, 0, 0
     sums[:] = 0
-    for i in between(batch.starts[post], batch.ends[post]):
+    for i in range(batch.starts[post], batch.ends[post]):
         if tokens.kind[i] == WORD:
             words, names = words + 1, names + (tokens.casing[i] == CAPITALISED)
             is_latin = batch.characters.folded[tokens.start[i]] <= LAST_LATIN
             latin += (tokens.end[i] - tokens.start[i]) * (1 if is_latin else -2)
+            row = place_in(evidence, tokens.word[i])
             for language in range(len(LANGUAGES)):
-                sums[language] += evidence[tokens.word[i], language]
+                sums[language] += evidence[row, language]
     return words, names, latin > 0
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from analyzers import models
 from analyzers.arrays import Array, unpacked
-from analyzers.compiled import between, fixed_kernel, step
+from analyzers.compiled import fixed_kernel, step
 from analyzers.hashing import SEED, extend, find, table_of
 from analyzers.text.characters import INVISIBLE, UNSPACED
 from analyzers.text.tokens import WORD, Batch
@@ -64,11 +64,11 @@ def _sum_costs(batch: Batch, table: Array, costs: Array, sums: Array, known: Arr
     tokens, text = batch.tokens, batch.characters
     for post in range(len(sums)):
         read = 0
-        for number in between(batch.starts[post], batch.ends[post]):
+        for number in range(batch.starts[post], batch.ends[post]):
             if tokens.kind[number] != WORD or read >= MOST_LETTERS:
                 continue
             letters = WORD_EDGE
-            for i in between(tokens.start[number], min(tokens.end[number], tokens.start[number] + MOST_LETTERS - read)):
+            for i in range(tokens.start[number], min(tokens.end[number], tokens.start[number] + MOST_LETTERS - read)):
                 if text.folded[i] != INVISIBLE:
                     letters, read = letters << CODE_POINT_BITS | text.folded[i], read + 1
                     known[post] += _add_letter(table, costs, letters, sums[post])

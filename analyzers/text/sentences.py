@@ -1,7 +1,7 @@
 """Where sentences begin, in text that often has no full stops or capitals."""
 
 from analyzers.arrays import Array
-from analyzers.compiled import between, step
+from analyzers.compiled import step
 from analyzers.text.boundaries import APOSTROPHE, CLOSING_BRACKET, DOT, ELLIPSIS, EXCLAMATION, QUESTION, QUOTE
 from analyzers.text.tokens import ALL_CAPITALS, CAPITALISED, EMOJI, EMOTICON, SIGN, Tokens
 
@@ -13,7 +13,7 @@ GOING_ON, PAUSED, STOPPED = range(3)  # after a pause, only a capital starts a n
 def mark_sentences(folded: Array, tokens: Tokens, first: int, last: int) -> None:
     """Adds to the sentences that line breaks have opened. Emoji and closing quotes stay with the one before them."""
     state, previous_end = STOPPED, 0
-    for i in between(first, last):  # `&` and `|` leave no branch for the processor to guess wrong
+    for i in range(first, last):  # `&` and `|` leave no branch for the processor to guess wrong
         char, kind, is_new_line = folded[tokens.start[i]], tokens.kind[i], tokens.opens_sentence[i]
         trails_off = (char == ELLIPSIS) | ((char == DOT) & (tokens.end[i] - tokens.start[i] > 1))
         pauses = (kind == EMOJI) | (kind == EMOTICON) | trails_off

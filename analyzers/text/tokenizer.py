@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from analyzers.arrays import Array
-from analyzers.compiled import between, fixed_kernel, prefetch, step
+from analyzers.compiled import fixed_kernel, item_at, prefetch, step
 from analyzers.hashing import find
 from analyzers.text import hashtags
 from analyzers.text.boundaries import Exceptions, token_at
@@ -82,7 +82,7 @@ def tokenize(texts: Sequence[str]) -> Batch:
 def _find_atoms(text: Characters, first: int, last: int, atoms: Array) -> int:
     """Without a branch: each character is written to the open atom, which is left behind once it is whole."""
     count, start, letters = 0, first, 0
-    for i in between(first, last):
+    for i in range(first, last):
         letters = with_letter(letters, text.folded[i])
         atoms[count].key, atoms[count].start, atoms[count].end = letters, start, i + 1
         goes_on = (text.classes[i] >= DIGIT) & (text.classes[i + 1] >= DIGIT)
@@ -99,7 +99,7 @@ def _look_up(text: Characters, exceptions: Exceptions, words: WordModel, atoms: 
     for atom in atoms[:count]:
         atom.word = find(words.table, atom.key)
         first, after = text.classes[atom.start], text.classes[atom.end]
-        is_word = (first >= LOWER) & ~exceptions.needs_rules[atom.word]
+        is_word = (first >= LOWER) & ~item_at(exceptions.needs_rules, atom.word)
         stands_alone = (after == SPACE) | (is_word & (after == PUNCTUATION) & (text.classes[atom.end + 1] == SPACE))
         atom.is_token = (is_word | (first == PUNCTUATION)) & stands_alone
 
@@ -134,7 +134,7 @@ def _add(text: Characters, words: WordModel, tokens: Tokens, number: int, start:
         doubled = _squeezed_key(text.folded, start, end, 2)
         if doubled != key or kind == EMOTICON:
             double, single = find(words.table, doubled), find(words.table, _squeezed_key(text.folded, start, end, 1))
-            is_single = double < 0 or (kind <= HASHTAG_WORD and words.costs[single] + 2 < words.costs[double])
+            is_single = double < 0 or (kind <= HASHTAG_WORD and item_at(words.costs, single) + 2 < words.costs[double])
             tokens.word[number] = single if is_single else double
             if kind <= HASHTAG_WORD:
                 tokens.casing[number] = STRETCHED

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analyzers.arrays import Array, offsets_of
-from analyzers.compiled import between, kernel, prefetch
+from analyzers.compiled import kernel, prefetch
 from analyzers.hashing import empty_table, find, pair, put
 from analyzers.search.index import PLACE_BITS, Index
 from analyzers.search.sequences import Sequences
@@ -134,7 +134,7 @@ def _count(
         start, end = end, end + counts[term]
         last_post, last_period, number = -1, -1, -1
         prefetch(table, pair(keys[min(term + 8, len(keys) - 1)], posts[0].period) & (len(table) - 1))
-        for i in between(start, end if admitted[term] else start):
+        for i in range(start, end if admitted[term] else start):
             post = posts[postings[i] >> PLACE_BITS]
             if postings[i] >> PLACE_BITS == last_post or post.period < 0:
                 continue
