@@ -18,7 +18,7 @@ from numba.core import caching, cgutils, config, event
 from numba.extending import intrinsic
 
 from analyzers.arrays import Array
-from analyzers.indexing import Compiler
+from analyzers.compiler import Compiler
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

@@ -1,7 +1,9 @@
-"""A pass of numba's compiler that makes kernels index arrays as C does.
+"""numba's compiler, changed so that kernels treat arrays as C does.
 
 numba tests every signed index, in case it is negative and counts from the end. That slows a loop over tokens by a
 quarter. Constant indexes and slices cost nothing, and keep their Python meaning.
+
+It also allows for a write to one array changing another. Here, an array that is written overlaps no other argument.
 """
 
 from typing import Any, cast
@@ -33,6 +35,7 @@ class _MakeIndexesUnsigned(compiler_machinery.FunctionPass):
 
 class Compiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
+        cast("Any", self.state).flags.noalias = True
         passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         passes.add_pass_after(_MakeIndexesUnsigned, typed_passes.NopythonRewrites)
         passes.finalize()
