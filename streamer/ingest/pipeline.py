@@ -79,14 +79,15 @@ class Pipeline:
         for batch in chain(source.batches(_StoredCursors(self._db, self._stop), self._stop), [None]):
             if batch:
                 retry_while_unavailable(partial(originals.fill_in, batch), self._stop)
-                scored = self._analysis_thread.submit(self._score, batch.posts, self._budget_for(source, batch))
+                parts, budget = prepared(batch.posts), self._budget_for(source, batch)
+                scored = self._analysis_thread.submit(self._score, parts, budget)
                 in_flight.append(self._commit_thread.submit(self._commit, source, batch, scored))
             most = BATCHES_IN_FLIGHT if batch else 0
             while in_flight and (len(in_flight) > most or in_flight[0].done()):
                 in_flight.popleft().result()
 
-    def _score(self, posts: Posts, budget: Budget | None) -> list[Scored]:
-        return [score_posts(self._scorer, self._committer.models, part, budget) for part in prepared(posts)]
+    def _score(self, parts: list[Posts], budget: Budget | None) -> list[Scored]:
+        return [score_posts(self._scorer, self._committer.models, part, budget) for part in parts]
 
     def _budget_for(self, source: Source, batch: SourceBatch) -> Budget | None:
         """A file can wait for its second opinions. A stream has a share of the time, and none while it is behind."""
