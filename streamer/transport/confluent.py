@@ -5,6 +5,7 @@ Only records and the group go through them. Questions about topics and offsets s
 
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import groupby
@@ -14,10 +15,9 @@ from typing import Any
 import confluent_kafka as confluent
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError
-from msgspec import Struct
 
 from analyzers.errors import MoodwatchError
-from streamer.transport.kafka import Cluster
+from streamer.transport.kafka import Cluster, Fetched
 
 TOKEN_SECONDS = 60  # after which the provider is asked again; it renews a token only when that is due
 _NAMES = {
@@ -78,17 +78,14 @@ def _own(partition: TopicPartition, offset: int = confluent.OFFSET_INVALID) -> A
     return confluent.TopicPartition(partition.topic, partition.partition, offset)
 
 
-class Message(Struct, gc=False):
-    value: bytes | None
-    key: bytes | None
-    offset: int
-    timestamp: int
-    serialized_value_size: int
-    original: Any
-
-    @property
-    def headers(self) -> list[tuple[str, bytes]]:
-        return self.original.headers() or []
+def _columns(records: list[Any]) -> Fetched:
+    return Fetched(
+        [record.value() for record in records],
+        [record.key() for record in records],
+        [record.offset() for record in records],
+        [record.timestamp()[1] for record in records],
+        (record.headers() for record in records),
+    )
 
 
 class Consumer:
@@ -135,7 +132,7 @@ class Consumer:
             return int(self._consumer.get_watermark_offsets(_own(partition), cached=True)[1])
         return 0
 
-    def poll(self, timeout_ms: int) -> dict[TopicPartition, list[Message]]:
+    def poll(self, timeout_ms: int) -> dict[TopicPartition, Fetched]:
         with _errors():
             if self._has_moved:
                 self._consumer.assign([_own(one, at) for one, at in self._positions.items()])
@@ -143,20 +140,18 @@ class Consumer:
             # Asked for many at once, it would wait for them all.
             first = self._consumer.poll(timeout_ms / 1000)
             found = [] if first is None else [first, *self._consumer.consume(self._most_records, 0)]
-        fetched: dict[TopicPartition, list[Message]] = {}
-        for (topic, number, is_record), run in groupby(
-            found, lambda one: (one.topic(), one.partition(), one.error() is None)
-        ):
-            partition = TopicPartition(topic, number)
+        fetched: dict[TopicPartition, list[Any]] = defaultdict(list)
+        origins = [(one.topic(), one.partition(), one.error() is None) for one in found]
+        end = 0
+        for (topic, number, is_record), alike in groupby(origins):
+            partition, run = TopicPartition(topic, number), found[end : (end := end + len(list(alike)))]
             if not is_record:
                 for notice in run:
                     self._note(partition, notice)
             elif partition in self._positions:
-                fetched.setdefault(partition, []).extend(
-                    [Message(one.value(), one.key(), one.offset(), one.timestamp()[1], len(one), one) for one in run]
-                )
-                self._positions[partition] = fetched[partition][-1].offset + 1
-        return fetched
+                fetched[partition] += run
+                self._positions[partition] = run[-1].offset() + 1
+        return {partition: _columns(records) for partition, records in fetched.items()}
 
     def _note(self, partition: TopicPartition, notice: Any) -> None:
         if notice.error().code() != confluent.KafkaError._PARTITION_EOF:

@@ -5,11 +5,11 @@ import logging
 import os
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
 from kafka.errors import KafkaError, KafkaTimeoutError
@@ -56,6 +56,27 @@ class _WarningLog(logging.Handler):
 _warnings = _WarningLog()
 logging.getLogger("kafka").addHandler(_warnings)
 logging.getLogger("kafka").propagate = False
+
+
+class Fetched(NamedTuple):
+    """Some records of one partition, as columns."""
+
+    values: list[bytes | None]
+    keys: list[bytes | None]
+    offsets: list[int]
+    timestamps: list[int]
+    headers: Iterable[list[tuple[str, bytes]] | None]  # seldom wanted, so they are read only as they are iterated
+
+    @classmethod
+    def of(cls, records: list[Any]) -> "Fetched":
+        """From kafka-python's."""
+        return cls(
+            [record.value for record in records],
+            [record.key for record in records],
+            [record.offset for record in records],
+            [record.timestamp for record in records],
+            (record.headers for record in records),
+        )
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ class Decoder:
             self._log_choice(self.readers.choices[0])
 
     def _read_by_columns(self, records: Records) -> Posts | None:
-        has_key_objects = any(key[0] in b"{\0\1" for key in records.keys or () if key)
+        has_key_objects = not {key[0] for key in records.keys or () if key}.isdisjoint(b"{\0\1")
         if not records.values or has_key_objects or self._options.plain_text or self._whole:
             return None
         reading = records.values, self.address, self._dates, self._choose_fields

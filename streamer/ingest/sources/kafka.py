@@ -30,7 +30,7 @@ from streamer.ingest.sources.kafka_topics import Topics, partition_name
 from streamer.model.addresses import topic_address
 from streamer.model.events import Cursor, SourceBatch
 from streamer.model.limits import BATCH_BYTES, BATCH_POSTS
-from streamer.transport.kafka import OFFSET_ERRORS, TIMEOUT_MS, Cluster
+from streamer.transport.kafka import OFFSET_ERRORS, TIMEOUT_MS, Cluster, Fetched
 
 LONGEST_BATCH_SECONDS, REGISTRY_RETRY_SECONDS = 0.5, 1
 LONG_TRANSACTION_SECONDS = 10  # one that holds a partition up for longer is reported
@@ -51,25 +51,18 @@ def _saved_lead(cursor: Cursor) -> int:
     return 1 if lead == "json" else int(lead or 0)  # store format 1 kept only the verdict
 
 
-def _framed(payload: bytes | None, message: Any, header: str) -> bytes | None:
+def _framed(payloads: list[bytes | None], headers: list[dict[str, bytes]], name: str) -> list[bytes | None]:
     """A schema's id may travel in a header. Put in front, it is kept with a reject."""
-    return payload and (dict(message.headers).get(header) or b"") + payload
+    return [payload and (own.get(name) or b"") + payload for payload, own in zip(payloads, headers, strict=True)]
 
 
-def _records(partition: TopicPartition, messages: list[Any], *, has_schemas: bool) -> Records:
-    values, keys = [message.value for message in messages], [message.key for message in messages]
+def _records(partition: TopicPartition, fetched: Fetched, *, has_schemas: bool) -> Records:
+    values, keys = fetched.values, fetched.keys
     if has_schemas:
-        values = [_framed(message.value, message, "__value_schema_id") for message in messages]
-        keys = [_framed(message.key, message, "__key_schema_id") for message in messages]
-    return Records(
-        values,
-        [message.offset for message in messages],
-        partition_name(partition),
-        sum([message.serialized_value_size for message in messages]),
-        [message.timestamp for message in messages],
-        keys,
-        "Kafka records",
-    )
+        headers = [dict(pairs or ()) for pairs in fetched.headers]
+        values, keys = _framed(values, headers, "__value_schema_id"), _framed(keys, headers, "__key_schema_id")
+    size = sum(map(len, filter(None, values)))
+    return Records(values, fetched.offsets, partition_name(partition), size, fetched.timestamps, keys, "Kafka records")
 
 
 class KafkaSource(Source):
@@ -183,11 +176,11 @@ class KafkaSource(Source):
             fetched = self._member.poll(timeout_ms)
             if not fetched or self._member.is_reassigned:
                 break
-            for partition, messages in fetched.items():
-                records = _records(partition, messages, has_schemas=bool(self.options.schema_registry))
+            for partition, columns in fetched.items():
+                records = _records(partition, columns, has_schemas=bool(self.options.schema_registry))
                 if self._has_schemas(partition, records):
                     self._decode(partition, records, batch)
-                count, size = count + len(messages), size + records.size
+                count, size = count + len(records.values), size + records.size
             if self._registry_problem or not any(cursor.behind for cursor in self._cursors.values()):
                 break
             timeout_ms, deadline = int(1000 * LINGER_SECONDS), min(deadline, time.monotonic() + LONGEST_BATCH_SECONDS)

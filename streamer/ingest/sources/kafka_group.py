@@ -9,7 +9,7 @@ from kafka import ConsumerRebalanceListener, KafkaConsumer, TopicPartition
 from kafka.errors import KafkaConnectionError, KafkaError
 
 from streamer.model.limits import BATCH_BYTES
-from streamer.transport.kafka import OFFSET_ERRORS, TIMEOUT_MS, Cluster
+from streamer.transport.kafka import OFFSET_ERRORS, TIMEOUT_MS, Cluster, Fetched
 
 STALL_SECONDS = 30  # of polling in vain, with a backlog or with no assignment
 LOST_JOIN_SECONDS = 4  # from the answer to JoinGroup; the assignment usually follows within milliseconds
@@ -91,11 +91,11 @@ class GroupMember:
         """So that the source goes back to the stored offsets."""
         self._seen_changes = -1
 
-    def poll(self, timeout_ms: int) -> dict[TopicPartition, list[Any]]:
+    def poll(self, timeout_ms: int) -> dict[TopicPartition, Fetched]:
         """Only time spent here counts toward a stall, since a slow store holds up the caller."""
         started = time.monotonic()
         try:
-            fetched: dict[TopicPartition, list[Any]] = self.consumer.poll(timeout_ms=timeout_ms)
+            fetched: dict[TopicPartition, Any] = self.consumer.poll(timeout_ms=timeout_ms)
         except KafkaConnectionError:  # the broker has just gone away, which the source reports
             fetched = {}
             time.sleep(timeout_ms / 1000)
@@ -104,7 +104,9 @@ class GroupMember:
         self._idle_seconds += seconds
         if fetched:
             self.note_progress()
-        return fetched
+        if self._cluster.uses_confluent:
+            return fetched
+        return {partition: Fetched.of(records) for partition, records in fetched.items()}
 
     def position(self, partition: TopicPartition) -> int:
         """Zero if the client cannot tell."""
