@@ -26,7 +26,10 @@ _PATH_OR_CODE = re.compile(
     r"""(?<!\w)[A-Za-z]:\\|\\\\|\\[^nr\W]|\w\\n\w+\.(?!com\b)[a-z]{2,4}\b|(?<!\S)\\n(?!\S)|\\n["']\)"""
 )
 # A lead byte and a continuation byte of UTF-8, as Latin-1, Windows-1252 or Mac Roman show them.
-_SIGN_OF_MOJIBAKE = re.compile("[Â-ô][\x80-¿ŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|‚[ÄùúòÇ]|\uf8ffü|√[©®†°±º∂§≠≥ß]")
+# A pattern that opens with a set is sought several times as quickly as one that opens with alternatives.
+_SIGN_OF_MOJIBAKE = re.compile(
+    "[Â-ô‚\uf8ff√](?:(?<=[Â-ô])[\x80-¿ŒœŠšŸŽžƒˆ˜–—‘-„†-•…‰‹›€™]|(?<=‚)[ÄùúòÇ]|(?<=\uf8ff)ü|(?<=√)[©®†°±º∂§≠≥ß])"
+)
 _OTHER_LEADS = list(map(ord, "‚\uf8ff√"))
 
 

@@ -6,10 +6,9 @@ It takes a block only if the general decoder would give the same posts, and othe
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain
 from typing import Annotated, Any
 
-from msgspec import DecodeError, Meta, Raw, convert, defstruct, json, structs
+from msgspec import DecodeError, Meta, Raw, convert, defstruct, json
 
 from analyzers.arrays import any_set
 from analyzers.series.columns import DAY
@@ -20,7 +19,7 @@ from streamer.ingest.formats.fields import FieldChooser
 from streamer.ingest.formats.generic import NO_REPOST, is_removed
 from streamer.ingest.formats.records import Row
 from streamer.ingest.formats.values import PLACEHOLDERS
-from streamer.model.events import Posts
+from streamer.model.events import Posts, transposed
 from streamer.model.limits import LARGEST_RECORD, LONGEST_ID, LONGEST_TEXT
 from streamer.model.mending import all_mended
 
@@ -67,8 +66,7 @@ class Layout:
     ) -> Posts | None:
         with suppress(DecodeError, UnicodeError, TypeError, RecursionError, BadRecordError):
             if rows := self._rows(values, in_envelopes=in_envelopes):
-                names, cells = self._row.__struct_fields__, list(chain.from_iterable(map(structs.astuple, rows)))
-                columns = {name: cells[place :: len(names)] for place, name in enumerate(names)}
+                columns = transposed(rows, self._row)
                 posts, is_table = _posts(columns, source, dates), isinstance(values[0], Row)
                 if _is_clean(posts) and not (is_table and not PLACEHOLDERS.isdisjoint(posts.text)):
                     if others := {name: columns[own] for own, name in self._others.items()}:

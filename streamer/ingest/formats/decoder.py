@@ -116,7 +116,7 @@ class Decoder:
                     self.origins.append((records.positions[number], record))
             elif event.repost_of and event.created_at:  # else it is only a picture
                 batch.bare_reposts.append(event)
-        self.latest_time = max([self.latest_time, *(post.created_at for post in posts)])
+        self.latest_time = max([self.latest_time, *[post.created_at for post in posts]])
         if undated:
             self._date(undated, records, batch)
             posts = [post for post in posts if post.created_at]
