@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from analyzers.errors import MoodwatchError, UsageError
@@ -61,7 +62,9 @@ def _write_parquet(rows: Iterable[PostRow], path: Path, fields: Mapping[str, Kin
 
     def array(values: tuple[Any, ...], kind: Any) -> Any:
         convert = {pa.string(): str, pa.float64(): float}.get(kind)
-        return pa.array([value if value is None else convert(value) for value in values] if convert else values, kind)
+        if convert and not set(map(type, values)) <= {convert, NoneType}:
+            return pa.array([value if value is None else convert(value) for value in values], kind)
+        return pa.array(values, kind)
 
     with parquet.ParquetWriter(path, schema, compression="zstd") as writer:
         for piece in pieces(spread(rows, list(fields)), max(CELLS_A_GROUP // len(types), 1)):

@@ -9,7 +9,7 @@ from itertools import islice
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
-from msgspec import Struct, json, structs
+from msgspec import Struct, json, structs, to_builtins
 
 from streamer.sinks.safety import spreadsheet_text
 
@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 ROWS_A_PIECE = 2000
 _PLAIN = {str, int, float, bool, type(None)}
 # JSON may hold these as they are, but a terminal would obey them, and some readers break lines at them.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNSAFE = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xe2(?:\x80[\xa8-\xae]|\x81[\xa6-\xa9])")  # in UTF-8, which is quicker
 
 
 def pieces(rows: Iterable[Item], size: int = ROWS_A_PIECE) -> Iterator[list[Item]]:
@@ -27,21 +27,30 @@ def pieces(rows: Iterable[Item], size: int = ROWS_A_PIECE) -> Iterator[list[Item
 
 def json_lines(rows: Iterable[Struct]) -> Iterator[str]:
     for piece in pieces(rows):
-        yield _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.Encoder().encode_lines(piece).decode())
+        yield _UNSAFE.sub(
+            lambda found: b"\\u%04x" % ord(found[0].decode()), json.Encoder().encode_lines(piece)
+        ).decode()
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, datetime):
-        return f"{value.isoformat()[:19]}Z"
+        return f"{to_builtins(value)[:19]}Z"  # several times as quick as `isoformat`
     return json.encode(value).decode() if isinstance(value, list | tuple | dict) else value
+
+
+def _cells(column: Sequence[Any], *, raw: bool) -> Sequence[Any]:
+    """Values repeat within a column, so each is looked at once."""
+    if not set(map(type, column)) <= _PLAIN:
+        column = list(map(_cell, column))
+    texts = [] if raw else [cell for cell in set(column) if type(cell) is str]
+    guarded = {text: safe for text in texts if (safe := spreadsheet_text(text)) is not text}
+    return list(map(guarded.get, column, column)) if guarded else column
 
 
 def _csv(rows: Iterable[Sequence[Any]], *, raw: bool) -> Iterator[str]:
     for piece in pieces(rows):
-        cells = ([value if type(value) in _PLAIN else _cell(value) for value in row] for row in piece)
-        if not raw:
-            cells = ([spreadsheet_text(cell) if type(cell) is str else cell for cell in row] for row in cells)
-        csv.writer(text := io.StringIO()).writerows(cells)
+        columns = [_cells(column, raw=raw) for column in zip(*piece, strict=True)]
+        csv.writer(text := io.StringIO()).writerows(zip(*columns, strict=True))
         yield text.getvalue()
 
 

@@ -18,6 +18,12 @@ def rows_at_once(table: str) -> int:
     return 20 if table in ("segments", "term_days", "field_columns") else 2000  # those have large rows
 
 
+def _with_keys(sql: str, keys: Sequence[Any]) -> Iterator[tuple[str, Sequence[Any]]]:
+    for first in range(0, len(keys), KEYS_A_STATEMENT):
+        some = keys[first : first + KEYS_A_STATEMENT]
+        yield f"{sql} ({', '.join('?' * len(some))})", some
+
+
 class NoStoreError(MoodwatchError):
     pass
 
@@ -126,9 +132,17 @@ class Database(ABC):
 
     def rows_among(self, sql: str, keys: Sequence[Any], *values: Any) -> Iterator[Row]:
         """For a statement that ends in `IN`, however many keys there are."""
-        for first in range(0, len(keys), KEYS_A_STATEMENT):
-            some = keys[first : first + KEYS_A_STATEMENT]
-            yield from self.rows(f"{sql} ({', '.join('?' * len(some))})", *values, *some)
+        for statement, some in _with_keys(sql, keys):
+            yield from self.rows(statement, *values, *some)
+
+    def execute_among(self, sql: str, keys: Sequence[Any]) -> int:
+        """Likewise. Returns how many rows it changed."""
+        return sum(self.execute(statement, *some) for statement, some in _with_keys(sql, keys))
+
+    def update(self, table: str, key: str, keys: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> None:
+        """Sets some columns of the rows that have these keys."""
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        self.execute_many(f"UPDATE {table} SET {changes} WHERE {key} = ?", zip(*columns.values(), keys, strict=True))
 
     def close(self) -> None:
         while self._connections:

@@ -149,32 +149,45 @@ class Postgres(Database):
             cursor.executemany(sql.replace("?", "%s"), rows)
             return max(cursor.rowcount, 0)
 
+    def _copy(self, table: str, columns: Mapping[str, Sequence[Any] | int]) -> int:
+        with self._cursor() as cursor:
+            with cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy:
+                for row in zip(
+                    *(repeat(one) if isinstance(one, int) else one for one in columns.values()), strict=False
+                ):
+                    copy.write_row(row)
+            return cursor.rowcount
+
+    def _scratch(self, table: str, columns: Mapping[str, Sequence[Any] | int]) -> str:
+        """Fills a temporary table that has the columns of another, and returns its name."""
+        self.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS scratch_{table} AS TABLE {table} WITH NO DATA")
+        self.execute(f"TRUNCATE scratch_{table}")
+        self._copy(f"scratch_{table}", columns)
+        return f"scratch_{table}"
+
     def insert_new(self, table: str, columns: Mapping[str, Sequence[Any] | int]) -> int:
         """By COPY. That cannot skip a clash, so a batch that has one goes by way of a scratch table."""
-        names = ", ".join(columns)
-
-        def copy_into(target: str) -> int:
-            with self._cursor() as cursor:
-                with cursor.copy(f"COPY {target} ({names}) FROM STDIN") as copy:
-                    for row in zip(
-                        *(repeat(one) if isinstance(one, int) else one for one in columns.values()), strict=False
-                    ):
-                        copy.write_row(row)
-                return cursor.rowcount
-
         self.execute("SAVEPOINT copying")
         try:
-            count = copy_into(table)
+            count = self._copy(table, columns)
         except psycopg.errors.UniqueViolation:
             self.execute("ROLLBACK TO SAVEPOINT copying")
-            self.execute(f"CREATE TEMPORARY TABLE IF NOT EXISTS new_{table} (LIKE {table} INCLUDING DEFAULTS)")
-            self.execute(f"TRUNCATE new_{table}")
-            copy_into(f"new_{table}")
+            names, scratch = ", ".join(columns), self._scratch(table, columns)
             count = self.execute(
-                f"INSERT INTO {table} ({names}) SELECT {names} FROM new_{table} ORDER BY 1 ON CONFLICT DO NOTHING"
+                f"INSERT INTO {table} ({names}) SELECT {names} FROM {scratch} ORDER BY 1 ON CONFLICT DO NOTHING"
             )
         self.execute("RELEASE SAVEPOINT copying")  # each one that stays holds a lock
         return count
+
+    def update(self, table: str, key: str, keys: Sequence[Any], columns: Mapping[str, Sequence[Any]]) -> None:
+        """In one statement. The range of the keys keeps the planner from reading the whole table."""
+        if keys:
+            changes = ", ".join(f"{name} = given.{name}" for name in columns)
+            self.execute(
+                f"UPDATE {table} SET {changes} FROM {self._scratch(table, {key: keys, **columns})} AS given "
+                f"WHERE {table}.{key} = given.{key} AND {table}.{key} BETWEEN ? AND ?",
+                *(min(keys), max(keys)),
+            )
 
     @property
     def in_transaction(self) -> bool:

@@ -49,10 +49,17 @@ _SELECT = """
 """
 
 
+def _among(db: Database, sql: str, seqs: Sequence[int]) -> list[Row]:
+    """For a statement that ends in `seq`, and gives it first. A run of them is read as a range, which is quicker."""
+    if seqs and seqs == list(range(seqs[0], seqs[0] + len(seqs))):
+        return db.rows(f"{sql} BETWEEN ? AND ? ORDER BY seq", seqs[0], seqs[-1])
+    found = {row[0]: row for row in db.rows_among(f"{sql} IN", seqs)}
+    return [found[seq] for seq in seqs if seq in found]
+
+
 def by_seq(db: Database, seqs: Sequence[int]) -> list[StoredPost]:
     """In the order asked for, less any that are gone."""
-    found = {row[0]: StoredPost(*row) for row in db.rows_among(f"{_SELECT} WHERE seq IN", seqs)}
-    return [found[seq] for seq in seqs if seq in found]
+    return list(map(StoredPost._make, _among(db, f"{_SELECT} WHERE seq", seqs)))
 
 
 def with_ids(db: Database, ids: Iterable[str]) -> dict[str, StoredPost]:
@@ -129,9 +136,9 @@ def remove(db: Database, posts: Iterable[StoredPost]) -> int:
 
 def drop(db: Database, seqs: Sequence[int]) -> int:
     """Takes posts out of the table and the index, and leaves their rollups."""
-    rows = [(seq,) for seq in seqs]
-    db.insert("gone", "seq", rows, "DO NOTHING")
-    return db.execute_many("DELETE FROM posts WHERE seq = ?", rows)
+    if seqs:
+        db.insert_new("gone", {"seq": seqs})
+    return db.execute_among("DELETE FROM posts WHERE seq IN", seqs)
 
 
 class Rescored(NamedTuple):
@@ -145,18 +152,14 @@ class Rescored(NamedTuple):
 
 
 def to_rescore(db: Database, seqs: Array) -> list[Row]:
-    """The seq, id, text, language and model of those that are still there, given in ascending order."""
-    sql = "SELECT seq, id, text, language, model FROM posts WHERE seq"
-    if len(seqs) and seqs[-1] - seqs[0] < len(seqs):
-        return db.rows(f"{sql} BETWEEN ? AND ? ORDER BY seq", int(seqs[0]), int(seqs[-1]))
-    return sorted(db.rows_among(f"{sql} IN", seqs.tolist()))
+    """The seq, id, text, language and model of those that are still there."""
+    return _among(db, "SELECT seq, id, text, language, model FROM posts WHERE seq", seqs.tolist())
 
 
 def rerate(db: Database, new: Rescored, old: Array) -> int:
     """`old` are the ratings that they had, or ABSENT for those that have gone. Returns how many scores changed."""
-    columns = rating_columns(new.ratings)
-    rows = zip(columns["label"], columns["score"], new.languages, new.models, new.seqs.tolist(), strict=True)
-    db.execute_many("UPDATE posts SET label = ?, score = ?, language = ?, model = ? WHERE seq = ?", rows)
+    columns = rating_columns(new.ratings) | {"language": new.languages, "model": new.models}
+    db.update("posts", "seq", new.seqs.tolist(), columns)
     changed = np.flatnonzero((new.ratings.view("<u8") != old.view("<u8")) & (old["label"] != ABSENT))
     mood.add(db, new.ratings.take(changed))
     mood.add(db, old.take(changed), sign=-1)

@@ -152,8 +152,8 @@ def save(db: Database, columns: Columns) -> None:
 def replace(db: Database, old: list[Segment], new: list[Columns]) -> None:
     """The new segments hold the posts of the old as they were when their `ratings` and `changed` were read."""
     removed = np.concatenate([segment.identities["seq"][segment.ratings["label"] == ABSENT] for segment in old])
-    db.execute_many("DELETE FROM gone WHERE seq = ?", [(seq,) for seq in removed.tolist()])
-    db.execute_many("DELETE FROM changed WHERE seq = ?", [(seq,) for segment in old for seq in segment.changed])
+    db.execute_among("DELETE FROM gone WHERE seq IN", removed.tolist())
+    db.execute_among("DELETE FROM changed WHERE seq IN", [seq for segment in old for seq in segment.changed])
     for table, column in (("segments", "id"), ("postings", "segment"), ("field_columns", "segment")):
         db.execute_many(f"DELETE FROM {table} WHERE {column} = ?", [(segment.header.id,) for segment in old])
     for columns in new:

@@ -224,6 +224,13 @@ class SQLite(Database):
         if not self._empty_log():
             raise StoreUnavailableError(f"{self.name} is being read, so its log cannot be emptied")
 
+    def copy_to(self, path: Path) -> None:
+        """A snapshot, with no trace of what has been deleted."""
+        path.touch(mode=0o600)
+        self.execute("VACUUM INTO ?", str(path))
+        with SQLite(path, create=False) as copy, copy._errors():
+            copy._utils().enable_wal()
+
     def _empty_log(self) -> bool:
         """In many short tries, since one long try can wait for ever behind readers that overlap."""
         self.value("PRAGMA busy_timeout = 200")
