@@ -29,6 +29,12 @@ def run_starts(values: Array) -> Array:
     return starts
 
 
+def distinct(values: Array) -> Array:
+    """`np.unique`, whose hashing is many times slower than a sort when most values differ."""
+    ordered = np.sort(values)
+    return np.asarray(ordered[run_starts(ordered)])
+
+
 def is_among(values: Array, ordered: Array) -> Array:
     """`np.isin` for a sorted second argument."""
     if not len(ordered):

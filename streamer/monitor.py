@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from streamer.scoring.scorer import Scorer
     from streamer.scoring.user_lexicon import Lexicon
     from streamer.sinks.destinations import Destination, Notify
+    from streamer.store.alerts import StoredAlert
 
 
 class Monitor:
@@ -267,19 +268,20 @@ class Monitor:
         tz: str = "UTC",
         praising: str | None = None,
         blaming: str | None = None,
+        as_of: int | None = None,
     ) -> Iterator[str]:
         """The text of a CSV `export`, in pieces. They hold a snapshot of the store, so take them all on one thread."""
         from streamer.queries.posts import in_stored_order
+        from streamer.queries.results import pinned
         from streamer.sinks.files import wide_csv_lines
 
         with self.db.reading():
-            found = in_stored_order(self.db, parse_query(self.db, query), Window.of(since, until, tz))
+            found = in_stored_order(self.db, pinned(self.db, query, as_of)[0], Window.of(since, until, tz))
             if praising or blaming:  # these are of a sample, so they fit in memory
-                found = iter(
-                    self.search(
-                        query, since=since, until=until, tz=tz, praising=praising, blaming=blaming, limit=2**31
-                    ).posts
+                listed = self.search(
+                    query, since=since, until=until, tz=tz, praising=praising, blaming=blaming, as_of=as_of, limit=2**31
                 )
+                found = iter(listed.posts)
             yield from wide_csv_lines(found, rows.PostRow, list(fields.catalog(self.db)), raw=False)
 
     def post(self, post_id: str) -> rows.PostRow:
@@ -578,9 +580,12 @@ class Monitor:
         from streamer.queries.alerts import alert_row
         from streamer.queries.explained import explained
 
+        return alert_row(self.db, explained(self.db, [self._stored_alert(alert_id)])[0], outbox.messages(self.db))
+
+    def _stored_alert(self, alert_id: str) -> "StoredAlert":
         if not (found := alerts.latest_version(self.db, alert_id)):
             raise MoodwatchError(f"there is no alert {alert_id!r:.40}")
-        return alert_row(self.db, explained(self.db, [found])[0], outbox.messages(self.db))
+        return found
 
     def incidents(
         self,
@@ -606,12 +611,12 @@ class Monitor:
         """The incident that an alert belongs to."""
         from streamer.queries.incidents import incident_row
 
-        members = alerts.of_incident(self.db, self.alert(alert_id).incident)
+        members = alerts.of_incident(self.db, self._stored_alert(alert_id).incident)
         return incident_row(self.db, members, outbox.messages(self.db))
 
     def acknowledge(self, alert_id: str, note: str = "") -> rows.Alert:
         """Marks an alert, and so its incident, as seen. After that, late posts cannot revise the alert."""
-        alert_id = self.alert(alert_id).id
+        alert_id = self._stored_alert(alert_id).id
         with self.db.writing():
             alerts.acknowledge(self.db, alert_id, int(time.time()), note.replace("\0", ""))
         return self.alert(alert_id)

@@ -104,7 +104,6 @@ class Results(Struct):
     total: int  # of the matching posts, with copies unfolded
     as_of: int  # give it for the next page, so that posts which have arrived since do not shift it
     posts: list[PostRow]
-    hint: str | None = None  # about the query
 
 
 class Mood(Struct):
@@ -362,7 +361,6 @@ class Preview(Struct):
     examples: list[PostRow]
     unknown_fields: list[str] = []  # that it asks for and no post has had
     widened: dict[str, str] = {}  # for each related term, the query that takes it in too
-    hint: str | None = None  # about the query
 
 
 class Report(Struct):

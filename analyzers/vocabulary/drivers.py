@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, distinct
 from analyzers.text.tokenizer import tokenize
 from analyzers.vocabulary.ngrams import Grams, is_telling
 from analyzers.vocabulary.phrases import without_fragments
@@ -33,7 +33,7 @@ def driving_terms(texts: list[str], pulls: Array, count: int, ignored: set[str])
     is_new = np.arange(len(texts)) < count
     signed = pulls * np.where(is_new, 1 / count, -1 / max(len(texts) - count, 1))
     for length, (codes, posts) in enumerate(zip(grams.codes[:2], grams.posts[:2], strict=True), 1):
-        uses = np.unique(codes * len(texts) + posts)
+        uses = distinct(codes * len(texts) + posts)
         terms, numbers = np.unique(uses // len(texts), return_inverse=True)
         users = uses % len(texts)
         shifts, new_posts = np.bincount(numbers, signed[users]), np.bincount(numbers, is_new[users])

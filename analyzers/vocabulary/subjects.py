@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, distinct
 from analyzers.syntax.lemmas import lemma
 from analyzers.text.tokenizer import word_model
 from analyzers.text.tokens import HASHTAG_WORD, Batch
@@ -51,7 +51,7 @@ class Subjects(NamedTuple):
             subject_of[[spellings[word] for word in some]] = number
         (token_numbers := np.full(batch.size, -1))[places] = subject_of[words]
         kept, size = np.flatnonzero(token_numbers >= 0), max(len(forms), 1)
-        posts, numbers = np.divmod(np.unique(batch.ends.searchsorted(kept, "right") * size + token_numbers[kept]), size)
+        posts, numbers = np.divmod(distinct(batch.ends.searchsorted(kept, "right") * size + token_numbers[kept]), size)
         in_english = np.exp(-word_model().costs[batch.tokens.word[places[firsts]]].clip(max=RAREST_COST))
         here, there = (
             np.bincount(subject_of + 1, values, len(forms) + 1)[1:]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import structs
 
-from analyzers.arrays import Array
+from analyzers.arrays import Array, run_starts
 from analyzers.errors import UsageError
 from analyzers.search.fields import Kinds, field_key
 from analyzers.search.query import Query
@@ -57,8 +57,11 @@ def sorted_posts(
         newest = -event_keys(found.ratings, found.identities)
         candidates = np.arange(len(found))
         if fold:  # each text stands as its original, or else as its first copy in this order
-            order = np.lexsort((-newest, ranks, found.ratings["repost"], groups))
-            candidates = order[np.cumsum(counts) - counts]
+            (candidates := np.empty(len(counts), np.int64))[groups] = np.arange(len(found))
+            copied = np.flatnonzero(copies > 1)
+            order = copied[np.lexsort([key[copied] for key in (-newest, ranks, found.ratings["repost"], groups)])]
+            firsts = order[run_starts(groups[order])]
+            candidates[groups[firsts]] = firsts
         if page.end and page.end < len(candidates):
             last = np.partition(ranks[candidates], page.end - 1)[page.end - 1]
             candidates = candidates[~(ranks[candidates] > last)]

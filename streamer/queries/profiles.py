@@ -6,7 +6,7 @@ from analyzers.arrays import Array
 from analyzers.errors import MoodwatchError
 from analyzers.search.query import Author as AuthorCondition
 from analyzers.search.query import Phrases, wanted
-from analyzers.search.query_parser import author_keys, hint_for, parse, widened
+from analyzers.search.query_parser import author_keys, parse, widened
 from analyzers.series.changes import Change
 from analyzers.series.columns import DAY, MINUTE, TALLY, TALLY_BLOCK_SECONDS
 from analyzers.series.voices import tally as tally_of
@@ -101,5 +101,4 @@ def preview(db: Database, watch: Watch) -> Preview:
         examples,
         unknown_fields(db, parse(watch.query)),
         {term: widened(watch.query, term) for term in wider},
-        hint_for(watch.query),
     )

@@ -6,7 +6,6 @@ import numpy as np
 
 from analyzers.arrays import Array
 from analyzers.search.query import All, Query, Searchable
-from analyzers.search.query_parser import hint_for
 from streamer.model.paging import Page
 from streamer.model.ranges import Window
 from streamer.queries.orders import sorted_posts
@@ -29,7 +28,8 @@ class _StoredBefore:
         return np.asarray(posts.identities["seq"] < self.seq)
 
 
-def _pinned(db: Database, text: str, as_of: int | None) -> tuple[Query, int]:
+def pinned(db: Database, text: str, as_of: int | None) -> tuple[Query, int]:
+    """A query for the matching posts that were there at `as_of`, which is by default now."""
     as_of = counters.get(db, "next_seq") if as_of is None else as_of
     return All([parse_query(db, text) or All([]), _StoredBefore(as_of)]), as_of  # type: ignore[list-item]
 
@@ -45,9 +45,9 @@ def _count(db: Database, query: Query, window: Window) -> int:
 def results(
     db: Database, text: str, window: Window, sort: str, page: Page, as_of: int | None, *, fold: bool
 ) -> Results:
-    query, as_of = _pinned(db, text, as_of)
+    query, as_of = pinned(db, text, as_of)
     found = sorted_posts(db, query, window, page, None, sort, fold=fold)
-    return Results(_count(db, query, window), as_of, list(found), hint_for(text))
+    return Results(_count(db, query, window), as_of, list(found))
 
 
 def opinions(
@@ -56,6 +56,6 @@ def opinions(
     """The posts that `targets` counts as having praised or blamed a term."""
     from streamer.queries.targets import posts_about
 
-    query, as_of = _pinned(db, text, as_of)
+    query, as_of = pinned(db, text, as_of)
     found = posts_about(db, query, window, term, is_praise=is_praise)
-    return Results(len(found), as_of, list(map(post_row, page.of(found))), hint_for(text))
+    return Results(len(found), as_of, list(map(post_row, page.of(found))))

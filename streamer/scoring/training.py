@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from sklearn.model_selection import StratifiedGroupKFold
 
 from analyzers.analysis import Annotator, Model
-from analyzers.arrays import Array
+from analyzers.arrays import Array, distinct
 from analyzers.errors import MoodwatchError
 from analyzers.learning import learners
 from analyzers.learning.saved import read_header
@@ -47,7 +47,7 @@ class Trainer:
         if not len(extract(self._batch).values):
             raise MoodwatchError("the texts have no words to learn from")
         # The lowest keys are a sample of the texts that any overlapping set would draw too.
-        self.fingerprint: list[int] = np.unique(text_keys(self._batch))[:FINGERPRINT_TEXTS].tolist()
+        self.fingerprint: list[int] = distinct(text_keys(self._batch))[:FINGERPRINT_TEXTS].tolist()
 
     def train(self, learner: str, chosen: Array | None = None) -> Model:
         """The learner `adapt` corrects the default model."""

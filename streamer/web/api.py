@@ -24,6 +24,7 @@ SeriesLimit = Annotated[
 ]
 Few = Annotated[int, Meta(le=100)]
 Offset = Annotated[int, Meta(le=1_000_000)]
+AsOf = Annotated[int, Meta(ge=0, le=2**62)]
 Query = Annotated[str, Meta(description="In the query language.")]
 Time = Annotated[str, Meta(description="A date, a time, or a span back from now such as 7d.")]
 By = rows.Period | None
@@ -140,7 +141,7 @@ class Api:
         fold: bool = False,
         praising: str | None = None,
         blaming: str | None = None,
-        as_of: Annotated[int, Meta(ge=0, le=2**62)] | None = None,
+        as_of: AsOf | None = None,
         limit: Few = 50,
         offset: Offset = 0,
         **window: Unpack[Range],
@@ -160,10 +161,15 @@ class Api:
 
     @operation("GET", "export")
     def export(
-        self, query: Query = "", praising: str | None = None, blaming: str | None = None, **window: Unpack[Range]
+        self,
+        query: Query = "",
+        praising: str | None = None,
+        blaming: str | None = None,
+        as_of: AsOf | None = None,
+        **window: Unpack[Range],
     ) -> Iterator[str]:
-        """Every matching post with its fields, always as CSV."""
-        return self.monitor.export_lines(query, **window, praising=praising, blaming=blaming)
+        """Every matching post with its fields, always as CSV. With a search's `as_of`, it has just that one's posts."""
+        return self.monitor.export_lines(query, **window, praising=praising, blaming=blaming, as_of=as_of)
 
     @operation("GET", "hints")
     def hints(self, query: Annotated[tuple[Query, ...], Meta(max_length=100)] = ()) -> list[Hint]:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import analyzers
+from analyzers.compiled import item_at
 from analyzers.series.columns import RATING
 from analyzers.series.sums import add_moods
 
@@ -38,8 +39,18 @@ def test_a_kernel_is_compiled_again_when_another_file_changes_it(tmp_path):
     assert run() == (4, True)
 
 
+def test_item_at_reads_every_index_as_python_does():
+    values = np.arange(10, 15)
+    assert [item_at(values, index) for index in range(-5, 5)] == [*values, *values]
+
+
 if os.environ.get("NUMBA_BOUNDSCHECK"):
 
     def test_the_bounds_checks_are_really_on():
         with pytest.raises(IndexError):
             add_moods(np.zeros(1, RATING), *np.zeros((2, 1), int), np.empty(0, int), np.zeros((1, 1, 5), int))
+
+    def test_the_bounds_checks_catch_a_negative_index():
+        posts, groups = np.array([0]), np.array([-1])
+        with pytest.raises(IndexError):
+            add_moods(np.zeros(1, RATING), posts, groups, np.empty(0, int), np.zeros((1, 1, 6), int))

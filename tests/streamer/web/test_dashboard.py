@@ -134,6 +134,9 @@ def test_a_count_leads_to_its_posts_after_more_have_come(store, page):
         page.goto(target)
         assert number_in(page.locator(".total").inner_text()) == number_in(counted)
     store.load([one | {"id": f"again-{one['id']}"} for one in BRANDED[-400:]])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download all as CSV").click()
+    assert len(list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))) == number_in(counted)
     page.get_by_role("link", name="that came since").click()
     expect(page.locator(".total")).not_to_have_text(f"{counted} posts")
 

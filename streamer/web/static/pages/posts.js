@@ -12,12 +12,12 @@ const PAGE = 30;
 const LABELS = ["negative", "neutral", "positive", "unrated"];
 const ORDERS = { newest: "newest", oldest: "oldest", negative: "most negative", positive: "most positive", reposted: "most reposted", unsure: "least sure" };
 
-let listedAsOf = null; // the list holds still, so later posts are only announced
-
 // What pins a list to the posts that a row counted.
 const pinned = ({ since, until }, { as_of }) => ({ since, until, range: null, zoom: null, as_of });
 
+// The list holds still, so later posts are only announced.
 async function newer(query, window) {
+  const listedAsOf = document.querySelector(".total")?.dataset.asOf;
   if (!listedAsOf) return [];
   const [now, then] = await Promise.all([null, listedAsOf].map((as_of) => get("search", { query, ...window, as_of, limit: 1 })));
   return now.total > then.total && h("p", link(`Show ${counted(now.total - then.total, "post")} that came since`, changed({ as_of: now.as_of })));
@@ -26,16 +26,14 @@ async function newer(query, window) {
 async function results(asked, query, window) {
   const { sort, praising, blaming, as_of } = asked;
   const offset = offsetOf(asked);
-  listedAsOf = null;
   const found = await get("search", { query, ...window, sort, praising, blaming, as_of, limit: PAGE + 1, offset });
-  listedAsOf = found.as_of;
   // A later page keeps the range and the store as they were, so that it follows on from this one.
   const turn = (text, by) => link(text, changed({ offset: offset + by, ...pinned(window, found) }));
   const opinion = praising || blaming;
   return [
     h(".row",
-      h("h2.total", counted(found.total, "post"), opinion && ` ${praising ? "praising" : "blaming"} ${opinion}`),
-      found.total > 0 && csv("export", { query, ...window, praising, blaming }, "Download all as CSV")),
+      h("h2.total", { "data-as-of": found.as_of }, counted(found.total, "post"), opinion && ` ${praising ? "praising" : "blaming"} ${opinion}`),
+      found.total > 0 && csv("export", { query, ...window, praising, blaming, as_of: found.as_of }, "Download all as CSV")),
     found.posts.some((post) => post.copies > 1) && note("Each text is shown once."),
     found.total ? postList(found.posts.slice(0, PAGE)) : note("Try fewer words or a longer range."),
     h(".row", h("span", offset > 0 && turn("Previous", -PAGE)), found.posts.length > PAGE && turn("Next", PAGE)),
