@@ -15,7 +15,7 @@ from benchmarks.timing import command, cost, heading, report, seconds, shown
 
 def shapes(data, folder, count):
     heading("Shape", "Time", "Peak memory", "Beside")
-    for shape in (_thin, _dense, _many_watches, _wide):
+    for shape in (_thin, _dense, partial(_dense, rate=2000, minutes=60), _many_watches, _wide):
         shape(data, folder, count)
 
 
@@ -37,20 +37,20 @@ def _thin(data, folder, count):
     )
 
 
-def _dense(data, folder, count, rate=200, hours=5):
+def _dense(data, folder, count, rate=200, minutes=300):
     texts, db = feeds.texts(data, 2**40), fresh(folder)
 
-    def run(store, first_minute, minutes):
-        size, start = 60 * minutes * rate, feeds.START + 60 * first_minute
-        posts = feeds.posts(islice(texts, size), size, minutes / 1440, start=start)
+    def run(store, first_minute, length):
+        size, start = 60 * length * rate, feeds.START + 60 * first_minute
+        posts = feeds.posts(islice(texts, size), size, length / 1440, start=start)
         source = feeds.write(
-            folder / f"dense{first_minute}-{minutes}", (one | {"id": f"{start}-{one['id']}"} for one in posts)
+            folder / f"dense{rate}-{first_minute}-{length}", (one | {"id": f"{start}-{one['id']}"} for one in posts)
         )
         return cost("run", source, "--db", store)
 
     first = run(fresh(folder), 0, 1)
-    _row(f"{hours} hours at {rate} posts a second", run(db, 0, 60 * hours), "")
-    later = run(db, 60 * hours, 1)
+    _row(f"{minutes} minutes at {rate:,} posts a second", run(db, 0, minutes), "")
+    later = run(db, minutes, 1)
     _row("One more minute of it", later, f"{later[0] / first[0]:.1f} times the first minute's time")
 
 

@@ -124,6 +124,7 @@ def test_text_that_shows_no_damage_is_left_alone(text):
 
 def test_the_quick_way_of_mending_agrees_with_the_slow():
     rng, pieces = random.Random(1), [*"b'&<\\n;> é", "amp", "Ã©", "<br>", "#39", "<U+00E9>"]
+    pieces += [*'"…\n', "‚Äô", "√©", "\uf8ffüòÄ", "\\u2019"]
     texts = ["".join(rng.choices(pieces, k=rng.randrange(8))) for _ in range(3000)]
     assert all_mended(texts) == list(map(mended, texts)) != texts
 

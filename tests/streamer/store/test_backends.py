@@ -37,6 +37,13 @@ def test_a_copy_to_either_kind_of_store_is_whole(store, postgres, tmp_path):
         assert spawn("backup", address, "--db", store.address).returncode == 1
 
 
+def test_a_copy_in_a_file_is_private_and_lets_readers_in_during_a_run(store, tmp_path):
+    store.load(POSTS[:50])
+    store.backup(path := tmp_path / "copy.db")
+    with closing(sqlite3.connect(path)) as copy:
+        assert (path.stat().st_mode & 0o777, *copy.execute("PRAGMA journal_mode").fetchone()) == (0o600, "wal")
+
+
 def test_the_log_stays_bounded_under_readers_that_never_all_rest(tmp_path, monkeypatch, scorer):
     monkeypatch.setattr(sqlite, "WAL_BYTES", 100_000)
     path, done, sizes = tmp_path / "m.db", threading.Event(), []
