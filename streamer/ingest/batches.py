@@ -14,7 +14,7 @@ from analyzers.search.index import index_of
 from analyzers.search.query_parser import author_keys
 from analyzers.series.columns import IDENTITY, RATING
 from analyzers.series.voices import text_keys, ticker_lists
-from analyzers.text.characters import Characters, composed
+from analyzers.text.characters import Characters
 from analyzers.text.language import CODES
 from analyzers.text.tokens import Batch
 from streamer.model.addresses import source_name
@@ -32,8 +32,7 @@ _STORED_CODES = CODES.astype(IDENTITY["language"])
 
 
 def prepared(posts: Posts) -> list[Posts]:
-    """In slices small enough to analyse, with accents composed, and with only the latest version of each post."""
-    posts = structs.replace(posts, text=[text if text.isascii() else composed(text) for text in posts.text])
+    """In slices small enough to analyse, and with only the latest version of each post."""
     posts = latest_versions(posts)
     return [posts[part] for part in batch_slices(posts.text)]
 

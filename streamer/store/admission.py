@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from msgspec import structs
 
 from analyzers.arrays import Array, any_set
-from analyzers.text.characters import composed
 from streamer.model import identity
 from streamer.model.events import AUTHOR_ID, Post, Posts
 from streamer.store import (
@@ -62,7 +60,7 @@ def _with_corrections(db: Database, scored: Scored) -> Scored:
 
 def withdraw(db: Database, earlier: Posts) -> None:
     """Removes the posts that a reading of these records stored. Unlike deleted ones, they may come again."""
-    records = [structs.replace(post, text=composed(post.text)) for post in earlier]
+    records = list(earlier)
     stored = posts.with_ids(db, [name for post in records for name in identity.possible_ids(post)])
     posts.remove(
         db,

@@ -31,6 +31,13 @@ _PRAGMAS = f"""
 """
 
 
+def _row_by_row(columns: Sequence[Sequence[Any]], start: int, count: int) -> list[Any]:
+    values: list[Any] = [None] * (len(columns) * count)
+    for place, column in enumerate(columns):
+        values[place :: len(columns)] = column[start : start + count]
+    return values
+
+
 class SQLite(Database):
     def __init__(self, path: Path, *, create: bool) -> None:
         super().__init__()
@@ -138,17 +145,12 @@ class SQLite(Database):
         """Many rows to a statement: SQLite then runs for long stretches without the GIL."""
         bound = [column for column in columns.values() if not isinstance(column, int)]
         row = ", ".join(str(column) if isinstance(column, int) else "?" for column in columns.values())
-        width, count = len(bound), len(bound[0])
         self.execute("PRAGMA cache_size = -32000")  # random ids touch pages all over their index
-        flat: list[Any] = [None] * (width * count)
-        for place, column in enumerate(bound):
-            flat[place::width] = column
         inserted = done = 0
         for size in (ROWS_A_STATEMENT, 30, 1):  # few shapes, so that each is prepared once
-            sql = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES " + ", ".join([f"({row})"] * size)
-            starts = range(done, count - size + 1, size)
-            if starts:
-                inserted += self.execute_many(sql, (flat[width * start : width * (start + size)] for start in starts))
+            if starts := range(done, len(bound[0]) - size + 1, size):
+                sql = f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}) VALUES " + ", ".join([f"({row})"] * size)
+                inserted += self.execute_many(sql, (_row_by_row(bound, start, size) for start in starts))
             done += size * len(starts)
         return inserted
 

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from analyzers.errors import MoodwatchError
+from analyzers.text.characters import composed
 from streamer.ingest.formats.columnar import OWN_LAYOUT
 from streamer.ingest.formats.columns import AmbiguousColumnsError, Choice
 from streamer.ingest.formats.containers import Items
@@ -56,7 +57,8 @@ class Decoder:
     ) -> None:
         """A file gives its `time_column`, and the `scope` of its undated records' ids. A stream has one of its own.
 
-        With `whole`, times and authors are fields too, no id is made up, and a record with no text is an empty post.
+        With `whole`, times and authors are fields too, no id is made up, accents are not composed, and a record with no
+        text is an empty post.
         """
         self.address, self._options, self._time_column, self._whole = address, options, time_column, whole
         self.source = address  # under which its cursors and rejects are kept
@@ -77,7 +79,10 @@ class Decoder:
             self.latest_time = max(self.latest_time, max(posts.created_at))
             if not self.readers.choices:  # so that it can be said how they were read
                 self._read(records.values[0])
-        batch.posts.extend(posts or self._decode_each(records, batch))
+        posts = posts or self._decode_each(records, batch)
+        if not self._whole:
+            posts.text = list(map(composed, posts.text))
+        batch.posts.extend(posts)
         if self.readers.choices and not self._has_logged:
             self._log_choice(self.readers.choices[0])
 
