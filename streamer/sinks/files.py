@@ -35,7 +35,7 @@ def json_lines(rows: Iterable[Struct]) -> Iterator[str]:
 def _cell(value: Any) -> Any:
     if isinstance(value, datetime):
         return f"{to_builtins(value)[:19]}Z"  # several times as quick as `isoformat`
-    return json.encode(value).decode() if isinstance(value, list | tuple | dict) else value
+    return json.encode(value).decode() if isinstance(value, list | tuple | dict | Struct) else value
 
 
 def _cells(column: Sequence[Any], *, raw: bool) -> Sequence[Any]:

@@ -57,6 +57,11 @@ def test_every_reading_command_in_every_style_keeps_text_as_text(db, command):
     assert not any(value.startswith(("=", "@")) for row in rows for value in row.values())
 
 
+def test_a_nested_value_is_json_in_csv(db):
+    (row,) = csv.DictReader(io.StringIO(call("status", "--db", db, "--csv")))
+    assert json.loads(row["feed"]) == ask("status", "--db", db)[0]["feed"]
+
+
 @pytest.mark.parametrize("command", [command for command in READING if command != "author ana"])
 def test_reading_commands_work_on_an_empty_store(store, command):
     has_a_row = command in ("status", "watch list", "watch preview coffee")
