@@ -157,7 +157,8 @@ class Cluster:
         if "certificate" in said:
             return f"the certificate at {self.servers} is not trusted; name its CA with --kafka ssl.cafile=FILE"
         if timed_out and "sasl_mechanism" in self.settings:  # a refusal does not always come with its reason
-            return f"no login to Kafka at {self.servers}; check the user name and password, and the address"
+            login = "OAuth token" if "sasl_oauth_token_provider" in self.settings else "user name and password"
+            return f"no login to Kafka at {self.servers}; check the {login}, and the address"
         if timed_out:
             return f"no answer from Kafka at {self.servers}; check the address, and --kafka security.protocol"
         return f"Kafka at {self.servers}: {error!s:.300}"
