@@ -29,7 +29,7 @@ CLAIMS = [
         "About: ",
     ],
     [r"posts change  mean change  theme\n.*lock"],
-    [r"update .* 0  0\.00% .*\nupdate .* [1-9]\d* .* -0\.\d\d"],
+    [r"update .* 0 +0\.00% .*\nupdate .* [1-9]\d* .* -0\.\d\d"],
     [r"score +text\n.* -0\.9\d .*(?i:lock)"],
     [r"Brindlemouth .*lock", r"Corvale", r"Ashwater Bay"],
     [
