@@ -39,6 +39,8 @@ def runs(data, folder, count):
     with source.open("rb") as lines:
         compare("The same, from standard input", count, command("run", "-", "--db", fresh(folder), stdin=lines), usual)
     compare("The same, with 200 watches", count, run(source, *feeds.watches(texts[:300], 200)), usual)
+    command("run", source, "--db", db := fresh(folder), "--model", "lexicon")
+    compare("`rescore` of the same", count, command("rescore", "--model", "default", "--db", db), usual)
     source = feeds.write(folder / "random.jsonl", feeds.posts(texts, count, random_ids=True))
     compare("With random ids", count, run(source), seconds(partial(usual_file_run, source, fresh(folder))))
     for kind, some in feeds.of_each_kind(data, count // 4).items():
